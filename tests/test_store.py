@@ -8,7 +8,7 @@ from support.model import advocate, item
 from support.project import BUG, CHECKOUT, SOUND, Project
 
 from ab_review.config import FORMATS
-from ab_review.store import Shelf, Store, content_key
+from ab_review.store import Cache, Store, content_key
 
 SAMPLE = CHECKOUT / "tests/samples/report-v1.json"
 
@@ -98,16 +98,16 @@ def test_their_size_is_bounded_and_abandoned_drafts_go(project):
 
 
 def test_a_shelf_forgets_what_is_damaged_or_past_its_size(tmp_path):
-    shelf, key = Shelf(tmp_path), content_key("question")
-    shelf.put(key, "answer")
-    assert shelf.get(key) == "answer"
+    cache, key = Cache(tmp_path), content_key("question")
+    cache.put(key, "answer")
+    assert cache.get(key) == "answer"
     path = tmp_path / f"{key}.json"
     path.write_text(path.read_text().replace("answer", "edited"))
-    assert shelf.get(key) is None
+    assert cache.get(key) is None
     os.truncate(path, 60_000_000)
     os.utime(path, (0, 0))
-    shelf.put("0" * 64, "next")
-    assert not path.exists() and shelf.get("0" * 64) == "next"
+    cache.put("0" * 64, "next")
+    assert not path.exists() and cache.get("0" * 64) == "next"
 
 
 def test_a_store_that_cannot_be_written_does_not_change_the_verdict(staged, model):

@@ -8,13 +8,14 @@ from typing import Any
 
 from ab_review import schema
 from ab_review.errors import ReviewError
-from ab_review.evidence.gate import SEVERITIES, STRONG_UNVERIFIED
 from ab_review.files import decode
+from ab_review.records.scales import SEVERITIES
 
 POLICY_FILE = ".ab-review.toml"
 DEFAULT = "default"
 FORMATS = ("text", "json", "markdown", "html", "sarif", "github", "gitlab")
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+GATE_WORDS = (*SEVERITIES, "proved", "ordinary", "strong-unverified", "never")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Settings:
     reviewer: tuple[str, ...] = ()
     effort: str | None = None
     api_base: str | None = None
-    fail_on: tuple[str, ...] = ("critical", STRONG_UNVERIFIED)
+    fail_on: tuple[str, ...] = ("critical", "proved", "strong-unverified")
     repairs: int = 1
     timeout: float | None = None
     max_cost: float = 5.0
@@ -41,6 +42,17 @@ class Settings:
     rounds: int | None = None
     vault: str | None = None
     output_dir: str | None = None
+    prove: str = "auto"
+    sandbox: str = "auto"
+    sandbox_paths: tuple[str, ...] = ()
+    context: str | None = None
+    background: bool = False
+    skip: bool = False
+    post: bool = False
+    waivers: str = "change"
+    private: tuple[str, ...] = ()
+    language: str | None = None
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # the values are secrets
     sources: Mapping[str, str] = field(default_factory=dict, compare=False)
     warnings: tuple[str, ...] = field(default=(), compare=False)
 
@@ -100,10 +112,29 @@ def _url(value: Any) -> str:
 
 def _fail_on(value: Any) -> tuple[str, ...]:
     words = [word for entry in _list(value) for word in entry.split()]
-    levels = tuple(dict.fromkeys(map(_choice(*SEVERITIES, STRONG_UNVERIFIED, "never"), words)))
+    levels = tuple(dict.fromkeys(map(_choice(*GATE_WORDS), words)))
     if not levels or ("never" in levels and len(levels) > 1):
         raise ValueError("give one or more levels, or `never` alone")
     return levels
+
+
+def _prove(value: Any) -> str:
+    if str(value).strip().lower() == "auto":
+        return "auto"
+    try:
+        return "on" if _switch(value) else "off"
+    except ValueError:
+        raise ValueError("choose from auto, on, off") from None
+
+
+def _headers(value: Any) -> tuple[tuple[str, str], ...]:
+    """`Name: value`, one to a line or to a git config entry."""
+    entries = value if isinstance(value, list | tuple) else [value]
+    lines = [line for entry in entries for line in _text(entry).splitlines() if line.strip()]
+    found = [re.fullmatch(r"\s*([\w-]+)\s*[:=]\s*([ -~]+?)\s*", line) for line in lines]
+    if not all(found):
+        raise ValueError("write each header as `Name: value`, in ASCII")
+    return tuple((header[1], header[2]) for header in found if header)
 
 
 PARSERS: dict[str, Callable[[Any], Any]] = {
@@ -129,6 +160,17 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "rounds": _number(1, whole=True),
     "vault": _text,
     "output-dir": _text,
+    "prove": _prove,
+    "sandbox": _choice("auto", "none"),
+    "sandbox-paths": _list,
+    "context": _text,
+    "background": _switch,
+    "skip": _switch,
+    "post": _switch,
+    "waivers": _choice("change", "target"),
+    "private": _list,
+    "language": _text,
+    "headers": _headers,
 }
 
 
@@ -157,7 +199,7 @@ def load(
             from_git.setdefault(_spelling(key.removeprefix("ab-review.")), []).append(value)
     for name, values in from_git.items():
         if name in PARSERS:
-            found[name] = (values if PARSERS[name] is _list else values[-1], f"git config ab-review.{name}")
+            found[name] = (values if PARSERS[name] in (_list, _headers) else values[-1], f"git config ab-review.{name}")
         else:
             warnings.append(f"git config ab-review.{name} is not a setting.{did_you_mean(name, PARSERS)}")
     for key, value in environment.items():
@@ -199,7 +241,11 @@ def _parse(name: str, value: Any, source: str) -> Any:
         return PARSERS[name](value)
     except ValueError as error:
         where = f"`{name}` in {source}" if source == POLICY_FILE else source
-        shown = "not usable" if name == "api-base" else repr(",".join(value) if isinstance(value, tuple) else value)
+        shown = (
+            "not usable"
+            if name in ("api-base", "headers")
+            else repr(",".join(value) if isinstance(value, tuple) else value)
+        )
         raise ReviewError(f"{where} is {shown}: {error}{'' if str(error).endswith('?') else '.'}") from None
 
 

@@ -26,7 +26,7 @@ def content_key(*content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-class Shelf:
+class Cache:
     """Values that can be lost without harm: a damaged or unwritable entry is the same as none."""
 
     def __init__(self, folder: Path) -> None:
@@ -58,8 +58,8 @@ class Store:
 
     def __init__(self, common_dir: Path, git_dir: Path) -> None:
         self.folder = common_dir / "ab-review"
-        self.cache = Shelf(self.folder / "cache")
-        self.memory = Shelf(self.folder / "memory")
+        self.cache = Cache(self.folder / "cache")
+        self.memory = Cache(self.folder / "memory")
         self._reports = self.folder / "reports"
         self._last = git_dir / "ab-review" / "last"
 

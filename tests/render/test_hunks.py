@@ -4,7 +4,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ab_review.render import hunks
+from ab_review.render.review import hunks
 
 
 @given(st.lists(st.sampled_from("kkkk+-"), min_size=1, max_size=60))

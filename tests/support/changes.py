@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from support.project import Project
 
+from ab_review.config import Settings
 from ab_review.git.capture import capture
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo
@@ -25,7 +26,7 @@ class Seen:
 
 def see(project, kind, *values, paths=(), cwd="", exclude=()):
     with chdir(project.root / cwd), Repo() as repo:
-        change = capture(repo, compare(repo, Scope(kind, values, paths)), exclude)
+        change = capture(repo, compare(repo, Scope(kind, values, paths)), Settings(exclude=tuple(exclude)))
         lines = {
             file.path: [
                 tuple(line) for hunk in file.hunks for line in file.lines(hunk, change.source) if line.mark != " "

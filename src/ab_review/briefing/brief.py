@@ -22,7 +22,7 @@ from ab_review.git.change import FileChange
 from ab_review.models import catalog
 from ab_review.models.backend import Seat
 from ab_review.models.prompt import fence, path_label
-from ab_review.store import Shelf, content_key
+from ab_review.store import Cache, content_key
 
 if TYPE_CHECKING:
     from ab_review.briefing.context import Context
@@ -57,7 +57,7 @@ class Briefing:
     """A change cut to fit the smallest window among `seats`. With a `memory`, parts keep their files between runs."""
 
     def __init__(
-        self, change: Change, seats: Sequence[Seat], rules: Sequence[str], memory: Shelf | None = None
+        self, change: Change, seats: Sequence[Seat], rules: Sequence[str], memory: Cache | None = None
     ) -> None:
         self._change, self._rule_names, self._memory = change, rules, memory
         self._room = int(min(map(catalog.window, seats)) * catalog.CHARACTERS_PER_TOKEN)

@@ -5,9 +5,9 @@ from typing import TextIO
 from ab_review.cross.result import Result, having, place, positions, why_open
 from ab_review.evidence.check import Item
 from ab_review.evidence.gate import SEVERITIES
+from ab_review.render.review.terminal import SEVERITY_STYLES, Page
+from ab_review.render.review.wording import count, usage
 from ab_review.render.safe import one_line
-from ab_review.render.terminal import SEVERITY_STYLES, Page
-from ab_review.render.wording import count, usage
 
 
 def render(result: Result, stream: TextIO | None = None) -> str:

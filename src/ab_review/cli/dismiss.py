@@ -12,8 +12,8 @@ from ab_review.evidence import gate
 from ab_review.evidence.waivers import waiver_for
 from ab_review.git.left_out import WAIVERS
 from ab_review.git.repo import Repo
+from ab_review.render.review.wording import place
 from ab_review.render.safe import one_line
-from ab_review.render.wording import place
 from ab_review.review.waiver_file import add_waiver
 from ab_review.store import Store, read_report
 

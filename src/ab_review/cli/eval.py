@@ -19,8 +19,8 @@ from ab_review.evaluation import cases as labelled
 from ab_review.evaluation.run import Evaluation
 from ab_review.git.repo import Repo
 from ab_review.render import evaluation as table
-from ab_review.render import wording
-from ab_review.store import Shelf, Store
+from ab_review.render.review import wording
+from ab_review.store import Cache, Store
 
 
 @click.command()
@@ -52,8 +52,8 @@ def command(fixes: int, cases_file: Path | None, dry_run: bool, kind: str, **fla
         cases = labelled.from_file(repo, cases_file) if cases_file else labelled.from_history(repo, fixes)
         with talking(settings, None) as (_, chooser):
             seats = chooser.review_seats()
-        shelf = Shelf(Store(repo.common_dir, repo.git_dir).folder / "eval")
-        evaluation = Evaluation(repo.root, cases, settings, seats, shelf)
+        cache = Cache(Store(repo.common_dir, repo.git_dir).folder / "eval")
+        evaluation = Evaluation(repo.root, cases, settings, seats, cache)
     labels, waiting = Counter(case.label for case in cases), len(evaluation.waiting)
     say(f"{labels['bug']} bug and {labels['clean']} clean cases: {wording.count(waiting, 'review')} to run.")
     say(f"Estimated: {wording.cost(evaluation.estimate())}, before tool turns and repairs.")

@@ -78,15 +78,27 @@ output_options = _all(
     ),
 )
 
+prove_options = _all(
+    click.option("--prove", "prove", flag_value="on", default=None, help="Run proofs, or exit 2 with no sandbox."),
+    click.option("--no-prove", "prove", flag_value="off", default=None, help="Run no proof."),
+)
+
+language_option = click.option("--language", metavar="NAME", help="The language of arguments and summaries.")
+
 review_options = _all(
     model_options,
     seat_options,
+    prove_options,
+    language_option,
+    click.option("--context", metavar="TEXT", help="What you mean the change to do. It can clear a finding."),
+    click.option("--post", is_flag=True, help="Write the review to its pull request."),
     click.option(
         "--fail-on",
         multiple=True,
         metavar="LIST",
-        help="Of critical, major, minor, nit and strong-unverified; or never. Default: critical,strong-unverified.",
-        shell_complete=words("critical", "major", "minor", "nit", "strong-unverified", "never"),
+        help="Of critical, major, minor, nit, proved, ordinary and strong-unverified; or never. "
+        "Default: critical,proved,strong-unverified.",
+        shell_complete=words("critical", "major", "minor", "nit", "proved", "ordinary", "strong-unverified", "never"),
     ),
     click.option("--dry-run", is_flag=True, help="Show files, tokens and estimated cost. Send nothing."),
     output_options,

@@ -46,7 +46,7 @@ def output_formats(outputs: Sequence[str]) -> dict[Path, str]:
 
 def print_report(report: Report, kind: str) -> None:
     if kind == "text":
-        from ab_review.render import text
+        from ab_review.render.review import text
 
         emit(text.render(report, sys.stdout))
     else:

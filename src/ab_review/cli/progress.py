@@ -5,11 +5,15 @@ import shutil
 import sys
 import threading
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO
 
-from ab_review.cli.streams import say
+import click
+
+from ab_review.api.setup import Caller
+from ab_review.cli.streams import complain, interactive, say
 from ab_review.evidence.masks import mask
 from ab_review.models.backend import Seat
 from ab_review.render.safe import one_line
@@ -93,3 +97,14 @@ def _fit(model: str, width: int) -> str:
     """The end of a name tells models apart; the start is the provider."""
     name = one_line(model)
     return name.ljust(width) if len(name) <= width else "…" + name[1 - width :]
+
+
+@contextmanager
+def terminal_caller(in_hook: bool = False) -> Iterator[Caller]:
+    """The person at the terminal. Progress is shown on stderr until the block ends."""
+    with Display() as display:
+        yield Caller(display, warn=complain, confirm=_confirm, in_hook=in_hook)
+
+
+def _confirm(question: str) -> bool:
+    return interactive() and click.confirm(question, err=True)

@@ -24,7 +24,7 @@ def review(
     repo: Repo, comparison: Comparison, settings: Settings, outputs: dict[Path, str], in_hook: bool = False
 ) -> Report:
     """Review, store and print."""
-    change = capture(repo, comparison, settings.exclude, settings.max_lines)
+    change = capture(repo, comparison, settings)
     store = Store(repo.common_dir, repo.git_dir)
     with talking(settings, store.cache, in_hook) as (session, chooser):
         report = Review(change, session, chooser.review_seats, store.memory).run()
@@ -39,9 +39,9 @@ def review(
 
 
 def dry_run(repo: Repo, comparison: Comparison, settings: Settings) -> None:
-    from ab_review.render import plan
+    from ab_review.render.review import plan
 
-    change = capture(repo, comparison, settings.exclude, settings.max_lines)
+    change = capture(repo, comparison, settings)
     store = Store(repo.common_dir, repo.git_dir)
     with talking(settings, store.cache) as (session, chooser):
         never_asks = replace(chooser, confirm=lambda _: False)

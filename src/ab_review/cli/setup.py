@@ -15,7 +15,7 @@ from ab_review.git.capture import read_policy_side
 from ab_review.git.repo import Repo, config_entries
 from ab_review.models.choose import Chooser
 from ab_review.models.session import Session
-from ab_review.store import Shelf
+from ab_review.store import Cache
 
 
 def load_settings(repo: Repo | None, flags: Mapping[str, Any], policy: str | None = None) -> config.Settings:
@@ -37,7 +37,7 @@ def _user_git_config() -> list[tuple[str, str]]:
 
 
 @contextmanager
-def talking(settings: config.Settings, cache: Shelf | None, in_hook: bool = False) -> Iterator[tuple[Session, Chooser]]:
+def talking(settings: config.Settings, cache: Cache | None, in_hook: bool = False) -> Iterator[tuple[Session, Chooser]]:
     """Progress is shown on stderr until the block ends."""
     with Display() as display, Session(settings, cache, display, in_hook) as session:
         yield session, Chooser(settings, in_hook, display.note, _confirm, session.seconds_left)

@@ -34,7 +34,7 @@ def cross_review(target: Target, session: Session, choose: Callable[[], tuple[Se
     settings = session.settings
     vault, limit = _checked_settings(settings, folder)
     comparison = _without_notes(target, vault or folder.absolute())
-    change = capture(target.repo, comparison, settings.exclude, settings.max_lines)
+    change = capture(target.repo, comparison, settings)
     places: Result = {"note": None, "daily_note": None}
     if (refusal := too_large(change.reviewable, settings.max_lines)) or not change.reviewable:
         result = describe_record(describe_subject(change, target.pull, ()), Record(limit), (), refusal)

@@ -19,7 +19,7 @@ from ab_review.models import catalog
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
 from ab_review.review.run import Review
-from ab_review.store import Shelf, content_key
+from ab_review.store import Cache, content_key
 
 
 class Trial(NamedTuple):
@@ -33,15 +33,15 @@ class Evaluation:
     """The answer cache is not used, so that costs and times are those of real calls."""
 
     def __init__(
-        self, root: Path, cases: Sequence[Case], settings: Settings, seats: tuple[Seat, Seat, Seat], shelf: Shelf
+        self, root: Path, cases: Sequence[Case], settings: Settings, seats: tuple[Seat, Seat, Seat], cache: Cache
     ) -> None:
-        self._root, self._cases, self._seats, self._shelf = root, cases, seats, shelf
+        self._root, self._cases, self._seats, self._cache = root, cases, seats, cache
         # Naming a source for `fail-on` makes the embedded model gate like any other, which is what is measured.
         self._settings = replace(settings, sources={**settings.sources, "fail-on": "--fail-on"})
         self._sessions: list[Session] = []
         self._errors: dict[str, str] = {}
         self._trials = [trial for case in cases for trial in self._plan(case)]
-        stored = {} if settings.no_cache else {trial.key: shelf.get(trial.key) for trial in self._trials}
+        stored = {} if settings.no_cache else {trial.key: cache.get(trial.key) for trial in self._trials}
         self._outcomes = {key: Outcome(**value) for key, value in stored.items() if value}
 
     @property
@@ -86,7 +86,7 @@ class Evaluation:
     @contextmanager
     def _review(self, case: Case, settings: Settings) -> Iterator[tuple[Review, Session]]:
         with Repo(self._root) as repo:
-            change = capture(repo, comparison_for(repo, case), settings.exclude, settings.max_lines)
+            change = capture(repo, comparison_for(repo, case), settings)
             with Session(settings, None) as session:
                 yield Review(change, session, lambda: self._seats), session
 
@@ -119,7 +119,7 @@ class Evaluation:
             with self._review(trial.case, replace(self._settings, max_cost=max(left, 0))) as (review, session):
                 self._sessions.append(session)
                 self._outcomes[trial.key] = run_trial(trial.method, trial.case, review, session)
-            self._shelf.put(trial.key, asdict(self._outcomes[trial.key]))
+            self._cache.put(trial.key, asdict(self._outcomes[trial.key]))
         except Incomplete as error:
             self._errors[trial.key] = error.cause
         advance()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ab_review.config import Settings
 from ab_review.errors import ReviewError
 from ab_review.evidence.masks import masker
 from ab_review.evidence.snapshot import Source, matcher, split_lines
@@ -29,13 +30,13 @@ class Change:
         return [file for file in self.files if not file.left_out]
 
 
-def capture(repo: Repo, comparison: Comparison, exclude: Sequence[str] = (), max_lines: int | None = None) -> Change:
+def capture(repo: Repo, comparison: Comparison, settings: Settings) -> Change:
     """Once the change is past `max_lines` it will be refused, so the remaining files are listed but not read."""
     snapshot = TreeSnapshot(repo, comparison.old_tree, comparison.new_tree, comparison.paths, comparison.base)
     if comparison.selections:
         files = tuple(_selected(snapshot, comparison))
     else:
-        files = tuple(_changed(snapshot, comparison.policy, matcher(exclude), max_lines))
+        files = tuple(_changed(snapshot, comparison.policy, matcher(settings.exclude), settings.max_lines))
     return Change(comparison, files, snapshot, Source(snapshot, masker(os.environ)))
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from ab_review.models.backend import Fault, Reply, Request
+from ab_review.models.backend import Completion, Fault, Request
 from ab_review.models.dialects import Failed, locate, parse
 from ab_review.models.faults import classify
 from ab_review.models.prompt import fence, prompt_file
@@ -28,7 +28,7 @@ class AgentCli:
         self._children: set[subprocess.Popen[bytes]] = set()
         self._folders: set[Path] = set()
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request) -> Completion:
         if request.web and not self._dialect.has_web and "web" not in request.without:
             raise Fault("rejected", "it cannot search the web when headless", feature="web")
         try:

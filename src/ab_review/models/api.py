@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from ab_review.models import catalog
-from ab_review.models.backend import Fault, Message, Reply, Request, Seat
+from ab_review.models.backend import Completion, Fault, Message, Request, Seat
 from ab_review.models.faults import classify
 
 # Without these, importing litellm loads the repository's .env and fetches files from GitHub.
@@ -47,7 +47,7 @@ def load() -> Any:
 
 
 class Api:
-    def complete(self, request: Request, **extra: Any) -> Reply:
+    def complete(self, request: Request, **extra: Any) -> Completion:
         litellm = load()
         options = _options(request) | extra
         try:
@@ -63,8 +63,8 @@ class Api:
         # litellm's own figure knows cached tokens and a proxy's prices, but it gives 0 for a price it lacks.
         cost = response._hidden_params.get("response_cost") or catalog.cost(request.model, *tokens)
         if refusal or choice.finish_reason in ("content_filter", "refusal"):
-            return Reply(message, "refusal", *tokens, cost)
-        return Reply(message, "length" if choice.finish_reason == "length" else "stop", *tokens, cost)
+            return Completion(message, "refusal", *tokens, cost)
+        return Completion(message, "length" if choice.finish_reason == "length" else "stop", *tokens, cost)
 
     def close(self) -> None:
         """There is no child to end."""

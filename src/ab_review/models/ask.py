@@ -11,7 +11,7 @@ from ab_review.errors import Incomplete, ReviewError
 from ab_review.evidence import gate, repair
 from ab_review.evidence.check import Checker, Item
 from ab_review.models import catalog
-from ab_review.models.backend import Message, Reply, Request, Seat
+from ab_review.models.backend import Completion, Message, Request, Seat
 from ab_review.models.prompt import fence, own_lines, path_label
 from ab_review.models.replies import Unusable, extract
 from ab_review.models.session import Session
@@ -145,7 +145,7 @@ class _Talk:
         while True:
             final = retrying or self.tool_turns >= TOOL_TURNS
             stored = None if retrying else self._cached()
-            reply = Reply(stored) if stored else self._call(final, activity)
+            reply = Completion(stored) if stored else self._call(final, activity)
             self.recalled += stored is not None
             try:
                 data = self._read(reply, validate=not stored)
@@ -167,14 +167,14 @@ class _Talk:
                 self._accept({"role": "assistant", "content": reply.message["content"]})
                 return data
 
-    def _call(self, final: bool, activity: str) -> Reply:
+    def _call(self, final: bool, activity: str) -> Completion:
         if not self.may_pay:
             raise Incomplete("The answer is not in the cache.")
         self.paid = True
         reply = self.session.call(self.seat, replace(self.request, messages=list(self.messages), final=final), activity)
         return replace(reply, message=_masked(reply.message, self.session.mask))
 
-    def _read(self, reply: Reply, validate: bool) -> Data:
+    def _read(self, reply: Completion, validate: bool) -> Data:
         question = self.question
         if reply.finish != "stop":
             raise Unusable("the model refused" if reply.finish == "refusal" else "it was cut off for being too long")

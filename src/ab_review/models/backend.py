@@ -47,7 +47,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     message: Message  # the assistant's message, as it must be sent back in a later turn
     finish: Literal["stop", "length", "refusal"] = "stop"
     input_tokens: int = 0
@@ -64,7 +64,7 @@ class Fault(Exception):
 class Backend(Protocol):
     """`complete` is called from several threads at once. `close` may come at any time and ends every child."""
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request) -> Completion:
         """One attempt. Raises `Fault`."""
 
     def close(self) -> None: ...

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ab_review.errors import NoModel
-from ab_review.models.backend import Reply, Request
+from ab_review.models.backend import Completion, Request
 
 
 class Failed(Exception):
@@ -26,7 +26,7 @@ class Dialect:
     programs: tuple[str, ...]
     log_in: str  # the command that a user runs to log in
     arguments: Callable[[Request, Path], list[str]]  # may write files to the folder, which is not the workspace
-    read: Callable[[str], Reply]  # from stdout; raises `Failed`
+    read: Callable[[str], Completion]  # from stdout; raises `Failed`
     logged_in: Callable[[Callable[..., tuple[int, str]]], bool]  # given a way to run the program
     environment: Mapping[str, str] = field(default_factory=dict)
     has_web: bool = True
@@ -48,10 +48,10 @@ def _object(output: str) -> dict[str, Any]:
     return {}
 
 
-def _reply(text: Any, input_tokens: int, output_tokens: int, cost: float | None = None) -> Reply:
+def _reply(text: Any, input_tokens: int, output_tokens: int, cost: float | None = None) -> Completion:
     if not isinstance(text, str):
         raise Failed("")
-    return Reply({"role": "assistant", "content": text}, "stop", input_tokens, output_tokens, cost)
+    return Completion({"role": "assistant", "content": text}, "stop", input_tokens, output_tokens, cost)
 
 
 def _lenient(node: Any) -> Any:
@@ -78,7 +78,7 @@ def _claude_arguments(request: Request, _: Path) -> list[str]:
     ]
 
 
-def _claude_read(output: str) -> Reply:
+def _claude_read(output: str) -> Completion:
     result = _object(output)
     if result.get("is_error") and result.get("subtype") != "error_max_structured_output_retries":
         raise Failed(str(result.get("result") or result.get("subtype")), result.get("api_error_status"))
@@ -101,7 +101,7 @@ def _codex_arguments(request: Request, folder: Path) -> list[str]:
     ]
 
 
-def _codex_read(output: str) -> Reply:
+def _codex_read(output: str) -> Completion:
     text, problem = "", ""
     for event in map(_object, output.split("\n")):
         match event:
@@ -119,7 +119,7 @@ def _cursor_arguments(request: Request, _: Path) -> list[str]:
     return ["--print", "--mode", "ask", "--trust", "--output-format", "json"]
 
 
-def _cursor_read(output: str) -> Reply:
+def _cursor_read(output: str) -> Completion:
     result = _object(output)
     if result.get("is_error"):
         raise Failed(str(result.get("result")))
@@ -141,7 +141,7 @@ def _gemini_arguments(request: Request, folder: Path) -> list[str]:
     ]
 
 
-def _gemini_read(output: str) -> Reply:
+def _gemini_read(output: str) -> Completion:
     result = _object(output)
     if error := result.get("error"):
         raise Failed(str(error.get("message")), error.get("code"))

@@ -12,7 +12,7 @@ from typing import Any
 from ab_review.errors import NoModel
 from ab_review.models import catalog, weights
 from ab_review.models.api import Api
-from ab_review.models.backend import Message, Reply, Request
+from ab_review.models.backend import Completion, Message, Request
 
 # A small model on a CPU writes a few tokens a second and rambles, so the grammar also keeps it brief.
 _LONGEST_STRING, _MOST_ITEMS, _MOST_QUOTABLE, _MOST_OUTPUT = 160, 2, 150, 2000
@@ -53,7 +53,7 @@ class Local:
         except RuntimeError as error:
             raise NoModel(f"{path} could not be loaded: {error}.", "Name a GGUF file of an instruct model.") from None
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request) -> Completion:
         narrowed = replace(
             request,
             model="openai/local",

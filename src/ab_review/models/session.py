@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.evidence.masks import masker
-from ab_review.models.backend import Backend, Fault, Reply, Request, Seat
+from ab_review.models.backend import Backend, Completion, Fault, Request, Seat
 from ab_review.models.remedies import explain
 from ab_review.models.tally import Tally
-from ab_review.store import Shelf
+from ab_review.store import Cache
 
 if TYPE_CHECKING:
     from ab_review.models.worker import Worker
@@ -48,7 +48,7 @@ class Session:
     """Use it as a context manager. `close`, from any thread, cancels whatever is under way."""
 
     def __init__(
-        self, settings: Settings, cache: Shelf | None, progress: Progress | None = None, in_hook: bool = False
+        self, settings: Settings, cache: Cache | None, progress: Progress | None = None, in_hook: bool = False
     ) -> None:
         self.settings, self.cache, self.in_hook = settings, cache, in_hook
         self.progress = progress or Silent()
@@ -109,7 +109,7 @@ class Session:
         if self._keeps_warm and (hosted := [seat for seat in seats if seat.kind == "api"]):
             cast("Worker", self._backend(hosted[0])).get_ready()
 
-    def call(self, seat: Seat, request: Request, activity: str) -> Reply:
+    def call(self, seat: Seat, request: Request, activity: str) -> Completion:
         """One turn of one model, with as many attempts as the fault deserves."""
         down = self._down.setdefault(seat.model, [])
         if len(down) >= _DOWN_AFTER:
@@ -137,7 +137,7 @@ class Session:
                 down.clear()
                 return reply
 
-    def _attempt(self, seat: Seat, request: Request, activity: str) -> Reply:
+    def _attempt(self, seat: Seat, request: Request, activity: str) -> Completion:
         self.seconds_left()
         backend = self._wait_for(lambda: self._backend(seat), None)  # opening may mean a download
         timeout = self.seconds_left() if self.settings.timeout else None if seat.kind == "local" else _CALL_SECONDS

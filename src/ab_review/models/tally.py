@@ -7,7 +7,7 @@ from typing import Any
 
 from ab_review.errors import Incomplete
 from ab_review.models import catalog
-from ab_review.models.backend import Reply, Request
+from ab_review.models.backend import Completion, Request
 
 
 class Tally:
@@ -44,7 +44,7 @@ class Tally:
             with self._lock:
                 self._reserved -= estimate or 0
 
-    def count_reply(self, model: str, reply: Reply) -> None:
+    def count_reply(self, model: str, reply: Completion) -> None:
         with self._lock:
             self._counts["input_tokens"] += reply.input_tokens
             self._counts["output_tokens"] += reply.output_tokens

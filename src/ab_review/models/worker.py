@@ -27,7 +27,7 @@ from typing import Any, NoReturn
 from ab_review import __version__
 from ab_review.models import catalog, preload
 from ab_review.models.api import Api
-from ab_review.models.backend import Fault, Reply, Request
+from ab_review.models.backend import Completion, Fault, Request
 from ab_review.store import content_key
 
 _STARTING = 60  # seconds that a new worker may take to import litellm
@@ -75,7 +75,7 @@ class Worker:
         self._connection: socket.socket | None = None
         self._lost = self._closed = False
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request) -> Completion:
         number, answers = next(self._numbers), queue.SimpleQueue[dict[str, Any] | None]()
         self._waiting[number] = answers
         self._tell({"number": number, "request": vars(request)})
@@ -86,7 +86,7 @@ class Worker:
             return Api().complete(request)
         if "fault" in answer:
             raise Fault(**answer["fault"])
-        return Reply(**answer["reply"])
+        return Completion(**answer["reply"])
 
     def get_ready(self) -> None:
         """If a worker is there, have this run's fork made and warmed while the caller writes its prompts."""

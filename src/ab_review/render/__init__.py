@@ -7,5 +7,5 @@ from ab_review.evidence.gate import Report
 
 def render(report: Report, name: str) -> str:
     """The report in one of `config.FORMATS`. Only that format's module is imported."""
-    text: str = import_module(f"{__name__}.{name}").render(report)
+    text: str = import_module(f"{__name__}.review.{name}").render(report)
     return text

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ab_review.evidence import gate
 from ab_review.evidence.check import VERIFIED, Item
+from ab_review.render.review.wording import count, place
 from ab_review.render.safe import inert, one_line, visible
-from ab_review.render.wording import count, place
 
 
 def render(evidence: Sequence[Item]) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from ab_review.render.review.wording import cost, count
 from ab_review.render.safe import inert, one_line
-from ab_review.render.wording import cost, count
 
 _RATES = {
     "bugs_caught": "Bugs caught at the right lines",

@@ -8,7 +8,7 @@ from ab_review.evidence.check import SLIGHT, VERIFIED, Checker, Item
 from ab_review.evidence.locate import dense
 from ab_review.git.capture import Change
 from ab_review.git.change import FileChange
-from ab_review.store import Shelf, content_key
+from ab_review.store import Cache, content_key
 
 _MOST_KEPT = 100
 _CLAIM = ("file", "line", "snippet", "version", "argument", "strength", "severity", "fix", "absent")
@@ -17,13 +17,13 @@ _CLAIM = ("file", "line", "snippet", "version", "argument", "strength", "severit
 class Memory:
     """An entry has the `claim`, its `report`, and once it no longer blocks, `gone` or the blob it was `cleared_at`."""
 
-    def __init__(self, shelf: Shelf | None, change: Change, checker: Checker) -> None:
-        self._shelf = shelf if change.comparison.branch else None
+    def __init__(self, cache: Cache | None, change: Change, checker: Checker) -> None:
+        self._cache = cache if change.comparison.branch else None
         self._key, self._change = content_key("blockers", change.comparison.branch), change
         self._entries: list[Item] = []
         self._live: list[tuple[Item, Item]] = []
         self.gone: list[Item] = []
-        for entry in (self._shelf.get(self._key) if self._shelf else None) or []:
+        for entry in (self._cache.get(self._key) if self._cache else None) or []:
             item = checker.check(entry["claim"])
             if not _still_there(entry, item) and not entry["gone"] and "cleared_at" not in entry:
                 item = _moved(entry["claim"], change, checker) or item
@@ -48,7 +48,7 @@ class Memory:
         ]
 
     def record(self, report: gate.Report, judged: Iterable[Part]) -> None:
-        if not self._shelf:
+        if not self._cache:
             return
         parts, levels = list(judged), ("critical", *report["gate"]["fail_on"])
         upheld = [each for each in gate.findings_of(report) if gate.reaches(each.severity, levels)]
@@ -64,9 +64,9 @@ class Memory:
         known = {entry["fingerprint"] for entry in self._entries}
         self._entries += [self._entry(each, report) for each in upheld if each.item["fingerprint"] not in known]
         if self._entries:
-            self._shelf.put(self._key, self._entries[-_MOST_KEPT:])
+            self._cache.put(self._key, self._entries[-_MOST_KEPT:])
         else:
-            self._shelf.drop(self._key)
+            self._cache.drop(self._key)
 
     def _entry(self, finding: gate.Finding, report: gate.Report) -> Item:
         item = finding.item

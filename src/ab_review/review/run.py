@@ -19,7 +19,7 @@ from ab_review.review.memory import Memory
 from ab_review.review.questions import Questions
 from ab_review.review.report import Reporter, describe_file, describe_scope
 from ab_review.review.waiver_file import read_waivers
-from ab_review.store import Shelf, content_key
+from ab_review.store import Cache, content_key
 
 # For estimates, in tokens: a typical reply, and the tools and schema that go with each request.
 _REPLY, _OVERHEAD = 700, 600
@@ -44,9 +44,9 @@ class Review:
         change: Change,
         session: Session,
         choose: Callable[[], tuple[Seat, Seat, Seat]],
-        memory: Shelf | None = None,
+        memory: Cache | None = None,
     ) -> None:
-        self.change, self._session, self._choose, self._shelf = change, session, choose, memory
+        self.change, self._session, self._choose, self._cache = change, session, choose, memory
         self._checker = Checker(change.source)
         self._questions = Questions(self._checker, change.snapshot)
 
@@ -108,8 +108,8 @@ class Review:
     def _first_sight(self) -> bool:
         """A cheap guess at whether the cache lacks this change, which only the finished prompts can settle."""
         key = content_key("seen", self.change.comparison.old_tree, self.change.comparison.new_tree)
-        if self._shelf and not self._shelf.get(key):
-            self._shelf.put(key, True)
+        if self._cache and not self._cache.get(key):
+            self._cache.put(key, True)
             return True
         return False
 
@@ -131,11 +131,11 @@ class Review:
 
     @cached_property
     def _briefing(self) -> Briefing:
-        return Briefing(self.change, self.seats, self._session.settings.rules, self._shelf)
+        return Briefing(self.change, self.seats, self._session.settings.rules, self._cache)
 
     @cached_property
     def _memory(self) -> Memory:
-        return Memory(self._shelf, self.change, self._checker)
+        return Memory(self._cache, self.change, self._checker)
 
     @cached_property
     def _court(self) -> Court:

@@ -8,9 +8,9 @@ from typing import Any
 from ab_review.config import Settings
 from ab_review.errors import Incomplete
 from ab_review.models.ask import Answer, Question, ask
-from ab_review.models.backend import Reply, Request, Seat
+from ab_review.models.backend import Completion, Request, Seat
 from ab_review.models.session import Progress, Session
-from ab_review.store import Shelf, content_key
+from ab_review.store import Cache, content_key
 
 
 class JournalledSession(Session):
@@ -40,14 +40,14 @@ class JournalledSession(Session):
     def forget(self, seat: Seat) -> None:
         shutil.rmtree(self._folder(seat), ignore_errors=True)
 
-    def call(self, seat: Seat, request: Request, *more: Any, **options: Any) -> Reply:
-        shelf, key = Shelf(self._folder(seat)), content_key(seat.model, request.messages)
-        if kept := shelf.get(key):
-            return Reply(kept["message"], kept["finish"])
+    def call(self, seat: Seat, request: Request, *more: Any, **options: Any) -> Completion:
+        cache, key = Cache(self._folder(seat)), content_key(seat.model, request.messages)
+        if kept := cache.get(key):
+            return Completion(kept["message"], kept["finish"])
         self._cut_short.add(seat)
         reply = super().call(seat, request, *more, **options)
         self._cut_short.discard(seat)
-        shelf.put(key, {"message": self._masked(reply.message), "finish": reply.finish})
+        cache.put(key, {"message": self._masked(reply.message), "finish": reply.finish})
         return reply
 
     def _masked(self, message: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ab_review.evidence.check import VERIFIED, Item
-from ab_review.render import wording
+from ab_review.render.review import wording
 from ab_review.render.safe import one_line
 
 Report = dict[str, Any]

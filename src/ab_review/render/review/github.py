@@ -1,8 +1,8 @@
 """Workflow commands that GitHub Actions turns into annotations. `cli/output.py` adds the job summary."""
 
 from ab_review.evidence.gate import EXIT_CODES, Report
-from ab_review.render import wording
-from ab_review.render.annotations import annotations
+from ab_review.render.review import wording
+from ab_review.render.review.annotations import annotations
 from ab_review.render.safe import inert, one_line, visible
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}

@@ -1,7 +1,7 @@
 import pytest
 
-from ab_review.agents.written import read_analysis, read_reply
 from ab_review.errors import ReviewError
+from ab_review.mcp.written import read_analysis, read_reply
 
 
 @pytest.mark.parametrize(

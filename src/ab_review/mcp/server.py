@@ -12,10 +12,10 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from ab_review import __version__
-from ab_review.agents import reviews, written
-from ab_review.agents.debates import Debates
-from ab_review.agents.jobs import Job, Result, Tell
 from ab_review.files import user_path
+from ab_review.mcp import reviews, written
+from ab_review.mcp.debates import Debates
+from ab_review.mcp.jobs import Job, Result, Tell
 from ab_review.models.prompt import prompt_file
 
 Kind = Literal["staged", "unstaged", "commit", "branch", "range", "lines", "pr"]

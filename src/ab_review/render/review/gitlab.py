@@ -2,9 +2,9 @@
 
 from ab_review.evidence.check import digest
 from ab_review.evidence.gate import Report
-from ab_review.render import wording
-from ab_review.render.annotations import Annotation, Place, annotations
 from ab_review.render.json import dump
+from ab_review.render.review import wording
+from ab_review.render.review.annotations import Annotation, Place, annotations
 
 _SEVERITIES = {"critical": "critical", "major": "major", "minor": "minor", "nit": "info", "not-judged": "minor"}
 

@@ -5,9 +5,9 @@ from typing import TextIO
 from ab_review.evidence import gate
 from ab_review.evidence.check import VERIFIED, Item
 from ab_review.evidence.gate import Report
-from ab_review.render import wording
+from ab_review.render.review import wording
+from ab_review.render.review.terminal import SEVERITY_STYLES, Page
 from ab_review.render.safe import one_line
-from ab_review.render.terminal import SEVERITY_STYLES, Page
 
 _STYLES = {"bad": "red", "doubtful": "yellow", "good": "green", "neutral": "blue"}
 _MOST_PATHS = 12

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ab_review.evidence import gate
 from ab_review.evidence.check import Item, digest
 from ab_review.evidence.gate import Report
-from ab_review.render import hunks, wording
+from ab_review.render.review import hunks, wording
 from ab_review.render.safe import one_line
 
 RULES = {

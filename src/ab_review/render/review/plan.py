@@ -2,8 +2,8 @@
 
 from typing import Any, TextIO
 
-from ab_review.render import wording
-from ab_review.render.terminal import Page
+from ab_review.render.review import wording
+from ab_review.render.review.terminal import Page
 
 
 def render(plan: dict[str, Any], stream: TextIO | None = None) -> str:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ab_review.agents import written
-from ab_review.agents.jobs import Job, Result
-from ab_review.agents.reviews import LoadSettings
 from ab_review.config import Settings
 from ab_review.errors import ReviewError
 from ab_review.files import decode
 from ab_review.git.repo import Repo
+from ab_review.mcp import written
+from ab_review.mcp.jobs import Job, Result
+from ab_review.mcp.reviews import LoadSettings
 from ab_review.models.ask import Data
 from ab_review.models.choose import Chooser
 from ab_review.models.prompt import prompt_file

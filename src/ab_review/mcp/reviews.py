@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from ab_review.agents.jobs import Job, Result
 from ab_review.config import Settings
 from ab_review.cross.run import cross_review
 from ab_review.errors import ReviewError
@@ -15,6 +14,7 @@ from ab_review.forge.scope import Target, open_target
 from ab_review.git.capture import capture
 from ab_review.git.repo import Repo
 from ab_review.git.scopes import Scope
+from ab_review.mcp.jobs import Job, Result
 from ab_review.models.choose import Chooser
 from ab_review.models.session import Session
 from ab_review.review.citations import read_citations
@@ -43,7 +43,7 @@ def review(job: Job, load: LoadSettings, folder: Path, scope: Scope, flags: Mapp
         open_target(scope, folder, job.note, comments=False) as target,
         _talking(job, load, target, flags) as (session, chooser, store),
     ):
-        change = capture(target.repo, target.comparison, session.settings.exclude, session.settings.max_lines)
+        change = capture(target.repo, target.comparison, session.settings)
         report = Review(change, session, chooser.review_seats, store.memory).run()
         if report["status"] != "nothing" and not job.cancelled:
             try:

@@ -54,8 +54,8 @@ class Agent:
 
 @asynccontextmanager
 async def connected(server=None, **options):
-    from ab_review.agents.server import Tools, build
     from ab_review.cli.setup import load_settings
+    from ab_review.mcp.server import Tools, build
 
     async with mcp.Client(server or build(Tools(load_settings, str)), **options) as client:
         yield Agent(client)

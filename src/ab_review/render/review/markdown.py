@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ab_review.evidence import gate
 from ab_review.evidence.check import VERIFIED, Item
 from ab_review.evidence.gate import Report
-from ab_review.render import wording
+from ab_review.render.review import wording
 from ab_review.render.safe import backticks, inert, markdown, markdown_code, visible
 
 _MOST_PATHS = 50

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from ab_review.evidence import gate
 from ab_review.evidence.check import VERIFIED, Item
 from ab_review.evidence.gate import Report
-from ab_review.render import hunks, wording
-from ab_review.render.highlight import highlighter
+from ab_review.render.review import hunks, wording
+from ab_review.render.review.highlight import highlighter
 from ab_review.render.safe import BRACKETED_COMMAND, one_line
 
 _MOST_HIGHLIGHTED = 5_000  # changed lines

@@ -4,9 +4,9 @@ from typing import Any
 from urllib.parse import quote
 
 from ab_review.evidence.gate import EXIT_CODES, Report
-from ab_review.render import wording
-from ab_review.render.annotations import RULES, Annotation, annotations
 from ab_review.render.json import dump
+from ab_review.render.review import wording
+from ab_review.render.review.annotations import RULES, Annotation, annotations
 from ab_review.render.safe import markdown, one_line
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

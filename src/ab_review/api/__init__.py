@@ -1,0 +1,1 @@
+"""The application layer: the only place that wires a workflow together."""

@@ -1,0 +1,91 @@
+"""What every workflow needs before it can ask a model: its settings, a session and a way to choose seats."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ab_review import config
+from ab_review.errors import ReviewError
+from ab_review.git.capture import read_policy_side
+from ab_review.git.repo import Repo, config_entries
+from ab_review.git.scopes import Scope
+from ab_review.models.choose import Chooser
+from ab_review.models.session import Progress, Session, Silent
+from ab_review.store import Cache
+
+_TARGET_NEEDED = {"range": "A..B", "lines": "FILE:10-40", "pr": "its URL"}
+_MOST_TARGETS = {"staged": 0, "unstaged": 0, "uncommitted": 1, "commit": 1, "branch": 1, "range": 1, "pr": 1}
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whoever asked for the work. The default is a program, which is told nothing and asked nothing."""
+
+    progress: Progress = field(default_factory=Silent)
+    warn: Callable[[str], None] = lambda _: None
+    confirm: Callable[[str], bool] = lambda _: False
+    on_cancel: Callable[[Callable[[], None]], None] = lambda _: None  # takes what to call if the caller gives up
+    in_hook: bool = False
+
+
+def scope_of(kind: str, target: str | Sequence[str] | None, paths: Sequence[str] | None) -> Scope:
+    """A scope as a program names it."""
+    if kind not in (*_MOST_TARGETS, "lines"):
+        raise ReviewError(f"There is no scope `{kind}`.", f"Choose from {', '.join(_MOST_TARGETS)} and lines.")
+    targets = [target] if isinstance(target, str) else target or []
+    values = tuple(filter(None, targets))
+    if kind in _TARGET_NEEDED and not values:
+        raise ReviewError(f"The scope `{kind}` needs a `target`.", f"Give {_TARGET_NEEDED[kind]}.")
+    if len(values) > _MOST_TARGETS.get(kind, len(values)):
+        raise ReviewError(f"That is too many targets for the scope `{kind}`.", "To name files, use `paths`.")
+    limits = [paths] if isinstance(paths, str) else paths or []
+    return Scope(kind, values, tuple(map(os.fspath, limits)))
+
+
+def flags_of(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings given as Python keywords, in the form that flags have."""
+    flags = {}
+    for keyword, value in keywords.items():
+        name = keyword.replace("_", "-")
+        if name not in config.PARSERS:
+            hint = config.did_you_mean(keyword, [each.replace("-", "_") for each in config.PARSERS])
+            raise ReviewError(f"`{keyword}` is not a setting.", hint.strip() or "docs/settings.md lists them.")
+        if isinstance(value, bool | os.PathLike):
+            value = str(value)
+        elif isinstance(value, Mapping):
+            value = [f"{header}: {text}" for header, text in value.items()]
+        flags[name] = value
+    return flags
+
+
+def load_settings(
+    repo: Repo | None, flags: Mapping[str, Any], caller: Caller, policy: str | None = None
+) -> config.Settings:
+    """`policy` is the commit whose `.ab-review.toml` applies, or None for the working tree's."""
+    if repo:
+        policy_file = read_policy_side(repo, policy, [config.POLICY_FILE]).get(config.POLICY_FILE)
+        settings = config.load(flags, os.environ, repo.config, policy_file)
+    else:
+        settings = config.load(flags, os.environ, _user_git_config(), None)
+    for warning in settings.warnings:
+        caller.warn(warning)
+    return settings
+
+
+def _user_git_config() -> list[tuple[str, str]]:
+    """Outside a repository, the global and system files still apply."""
+    try:
+        listing = subprocess.run(["git", "config", "--null", "--get-regexp", r"^ab-review\."], capture_output=True)
+    except FileNotFoundError:
+        return []
+    return config_entries(os.fsdecode(listing.stdout))
+
+
+@contextmanager
+def open_session(settings: config.Settings, cache: Cache | None, caller: Caller) -> Iterator[tuple[Session, Chooser]]:
+    with Session(settings, cache, caller.progress, caller.in_hook) as session:
+        caller.on_cancel(session.close)
+        yield session, Chooser(settings, caller.in_hook, caller.progress.note, caller.confirm, session.seconds_left)

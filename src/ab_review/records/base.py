@@ -1,0 +1,21 @@
+"""What every record is, and the two ways across the edge between records and JSON data."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+class Record(msgspec.Struct, frozen=True):
+    """`msgspec.structs.replace` makes a changed copy. With `omit_defaults`, a field that is unset is not written."""
+
+
+def from_data(data: Any, kind: type[T]) -> T:
+    """For data that has passed its schema. Fields that the record lacks are dropped."""
+    return msgspec.convert(data, kind, strict=False)
+
+
+def to_data(record: object) -> Any:
+    """Plain data for `json.dumps`, which unlike msgspec's encoder can write a lone surrogate."""
+    return msgspec.to_builtins(record)

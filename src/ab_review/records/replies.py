@@ -1,0 +1,44 @@
+"""What the seats of a review answer."""
+
+from ab_review.records.base import Record
+from ab_review.records.evidence import Claim, Evidence
+from ab_review.records.scales import Reach, Recommendation, Severity
+
+
+class AdvocateReply(Record, frozen=True):
+    position: str
+    evidence: list[Claim]
+    strongest_point: str
+    weakest_point: str
+    meant: list[str] = []
+
+
+class Case(Record, frozen=True, omit_defaults=True):
+    """An advocate's reply once its claims are checked."""
+
+    position: str
+    strongest_point: str
+    weakest_point: str
+    evidence: list[Evidence]
+    meant: list[str] = []  # Pro's list of the changes of behaviour that are on purpose
+
+
+class Ruling(Record, frozen=True, omit_defaults=True):
+    id: str
+    upheld: bool
+    reason: str
+    severity: Severity | None = None
+    reach: Reach | None = None
+    duplicate_of: str | None = None
+    # Read only from the second question, which shows the judge the author's words.
+    intended: bool = False
+    intent: str | None = None
+    differs: bool = False  # from the fault that a waiver on these lines was made for
+
+
+class Judgment(Record, frozen=True):
+    rulings: list[Ruling]
+    disagreements: list[str]
+    summary: str
+    actions: list[str]
+    recommendation: Recommendation
