@@ -1,6 +1,7 @@
 """Making text from models and from code harmless to a terminal, to a CI log and in Markdown."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 # Control characters, bidirectional overrides, and what cannot be encoded.
 _UNSEEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -14,6 +15,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\s](?:[^`]*[^`\s])?)`(?!`)")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "{": "&#123;", "}": "&#125;"}
 
 
@@ -32,10 +34,32 @@ def inert(output: str) -> str:
     return BRACKETED_COMMAND.sub("## ", output)
 
 
+def code_spans(text: str) -> Iterator[tuple[str, bool]]:
+    """The pieces of one line, each with whether it was `code`. A backtick without its pair is text."""
+    for number, piece in enumerate(_CODE_SPAN.split(one_line(text))):
+        if piece:
+            yield piece, number % 2 == 1
+
+
 def markdown(text: str) -> str:
     """One line that Markdown, a forge's own syntax included, shows as it is written."""
+    return _escape_markdown(one_line(text))
+
+
+def markdown_prose(text: str) -> str:
+    """Like `markdown`, but inline code is shown as code."""
+    pieces = []
+    for piece, is_code in code_spans(text):
+        if is_code:
+            pieces.append(markdown_code(piece))
+        else:
+            pieces.append(_escape_markdown(piece))
+    return "".join(pieces)
+
+
+def _escape_markdown(line: str) -> str:
     # Forges look for mentions and references after rendering, so only a zero-width space stops those.
-    line = re.sub(r"@(?=\w)|[#!](?=\d)", "\\g<0>\u200b", one_line(text))
+    line = re.sub(r"@(?=\w)|[#!](?=\d)", "\\g<0>\u200b", line)
     line = _MARKUP.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), line)
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)  # a numbered list
 
@@ -44,7 +68,16 @@ def markdown_code(text: str) -> str:
     """A code span, which no backtick in the text can close."""
     line = one_line(text)
     ticks = backticks(line, least=1)
-    return f"{ticks} {line} {ticks}" if "`" in line or not line else f"{ticks}{line}{ticks}"
+    if "`" in line or not line:
+        return f"{ticks} {line} {ticks}"
+    return f"{ticks}{line}{ticks}"
+
+
+def fenced(lines: Iterable[str], language: str = "text") -> str:
+    """A code block, which nothing in the lines can close."""
+    code = "\n".join(visible(line).replace("\n", "\\n") for line in lines)
+    fence = backticks(code, least=3)
+    return f"{fence}{language}\n{code}\n{fence}"
 
 
 def backticks(text: str, least: int) -> str:
