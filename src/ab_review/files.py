@@ -1,16 +1,24 @@
-"""Bytes in and out: bundled files, the user's paths, decoding and atomic writes."""
+"""Bytes in and out: bundled files, the user's paths, decoding, and writes that lose nothing."""
 
 import codecs
+import hashlib
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CONTROLS = bytes(byte for byte in range(32) if byte not in b"\t\n\f\r\x1b")
+WIDE_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+# Offered every code page there is, the library reads a short file as EBCDIC or as an old DOS page.
+_ENCODINGS = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "euc_jp", "cp949"),
+]
 
 
 def bundled(folder: str) -> Path:
@@ -29,33 +37,58 @@ def cache_folder(name: str) -> Path:
 
 
 def decode(data: bytes) -> str | None:
-    """UTF-8, UTF-16, UTF-32 or Latin-1 text without its byte-order mark, or None for binary data."""
-    head = data[:8000]
-    wide = next((name for bom, name in _BOMS if data.startswith(bom)), None) or _bare_utf16(head)
-    try:
-        if wide:
-            text = data.decode(wide)
-            return None if "\0" in text else text
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return None if b"\0" in head else data.decode("latin-1")
-    # One stray NUL in a comment must not turn source code into a file that nobody reviews.
-    mostly_text = (len(head) - len(head.translate(None, _CONTROLS))) * 50 < len(head)
-    return text if b"\0" not in head or mostly_text else None
+    """The text without its byte-order mark, or None for binary data.
+
+    For anything but UTF-8 this is a guess, so never write the result back over a user's file.
+    """
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    return None if guess is None else str(guess)
 
 
-def _bare_utf16(head: bytes) -> str | None:
-    if b"\0" not in head or len(head) < 8:
-        return None
-    for name, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
-        if high.count(0) > 0.9 * len(high) and low.translate(None, _CONTROLS) == low:
-            return name
-    return None
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other threads and processes that lock `path` waiting. A thread that holds the lock may take it again."""
+    from filelock import FileLock
+
+    name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
+    with FileLock(_lock_folder() / f"ab-review-{name}.lock", is_singleton=True):
+        yield
 
 
-def write_atomically(path: Path, text: str) -> None:
+def _lock_folder() -> Path:
+    folder = cache_folder("locks")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else Path(tempfile.gettempdir())
+
+
+def append_text(path: Path, text: str) -> None:
+    """Adds `text` on a new line, with the file's own line ends, and keeps every byte that was there.
+
+    It is written as UTF-8, or as UTF-16 or UTF-32 if the file's byte-order mark says so. A missing file is made.
+    """
+    with locked(path):
+        path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:
+            file.seek(0)
+            data = file.read()
+            encoding = next((name for bom, name in WIDE_BOMS.items() if data.startswith(bom)), "utf-8")
+            existing = data.decode(encoding, "replace").removeprefix("\ufeff")
+            if existing and not existing.endswith("\n"):
+                text = "\n" + text
+            if "\r\n" in existing:
+                text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+            file.write(text.encode(encoding, "backslashreplace"))
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Readers see the old content or the new, never half of it. A symlink is followed and the mode kept."""
-    data = text.encode("utf-8", "backslashreplace")
+    data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
     if path.exists() and not path.is_file():
         path.write_bytes(data)  # a pipe or a device must not be replaced
         return

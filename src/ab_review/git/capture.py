@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ab_review.config import Settings
-from ab_review.errors import ReviewError
+from ab_review.errors import Incomplete, ReviewError
 from ab_review.evidence.masks import masker
 from ab_review.evidence.snapshot import Source, matcher, split_lines
 from ab_review.git import diff, left_out
@@ -24,6 +24,8 @@ class Change:
     files: tuple[FileChange, ...]
     snapshot: TreeSnapshot
     source: Source
+    private: Callable[[str], bool] = lambda _: False
+    unread: tuple[Incomplete, ...] = ()  # changed text that is neither shown nor rightly left out
 
     @property
     def reviewable(self) -> list[FileChange]:
@@ -32,12 +34,13 @@ class Change:
 
 def capture(repo: Repo, comparison: Comparison, settings: Settings) -> Change:
     """Once the change is past `max_lines` it will be refused, so the remaining files are listed but not read."""
+    repo.limit_time(settings.timeout)
     snapshot = TreeSnapshot(repo, comparison.old_tree, comparison.new_tree, comparison.paths, comparison.base)
     if comparison.selections:
         files = tuple(_selected(snapshot, comparison))
     else:
         files = tuple(_changed(snapshot, comparison.policy, matcher(settings.exclude), settings.max_lines))
-    return Change(comparison, files, snapshot, Source(snapshot, masker(os.environ)))
+    return Change(comparison, files, snapshot, Source(snapshot, masker(os.environ)), matcher(settings.private))
 
 
 def read_policy_side(repo: Repo, policy: str | None, paths: Sequence[str]) -> dict[str, bytes]:

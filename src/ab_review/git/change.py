@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ab_review.evidence.snapshot import Source
 
+UNCOMMITTED_KINDS = ("staged", "unstaged", "uncommitted", "lines")
+
 
 class Line(NamedTuple):
     mark: str
@@ -83,3 +85,9 @@ class Comparison:
     branch: str | None = None  # whose earlier blockers apply
     paths: tuple[str, ...] = ()
     selections: tuple[tuple[str, int, int], ...] = ()
+    tip: str | None = None  # the commit whose tree is the new side; None for work that is not committed
+    pushed: tuple[str, ...] = ()  # the commits that a push adds, oldest first
+
+    @property
+    def uncommitted(self) -> bool:
+        return self.kind in UNCOMMITTED_KINDS

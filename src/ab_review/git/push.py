@@ -19,7 +19,7 @@ def pushed(repo: Repo, remote: str, ref: str, local: str, was: str) -> Compariso
     known += filter(None, [repo.find(was) if was.strip("0") else None])
     if repo.shallow:  # what a shallow clone ends at was fetched, and only looks like a root commit
         known += (repo.common_dir / "shallow").read_text().split()
-    commits = repo.text("rev-list", "--boundary", tip, "--not", *known, "--").split()
+    commits = repo.text("rev-list", "--boundary", "--reverse", "--topo-order", tip, "--not", *known, "--").split()
     edges = [commit[1:] for commit in commits if commit.startswith("-")]
     count = len(commits) - len(edges)
     if not count:
@@ -34,7 +34,7 @@ def pushed(repo: Repo, remote: str, ref: str, local: str, was: str) -> Compariso
     comparison = between(repo, "push", description, base, tip, _target(repo, [remote, *remotes], tip) or base)
     if len(bases) > 1:
         comparison = replace(comparison, old_tree=automatic_merge(repo, bases))
-    return replace(comparison, branch=branch)
+    return replace(comparison, branch=branch, pushed=tuple(each for each in commits if not each.startswith("-")))
 
 
 def _target(repo: Repo, remotes: list[str], tip: str) -> str | None:

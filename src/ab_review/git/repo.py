@@ -2,14 +2,16 @@
 
 import os
 import subprocess
-import tempfile
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from ab_review.errors import ReviewError
+from ab_review.errors import Incomplete, ReviewError
+from ab_review.scratch import scratch_folder
 
 # `git rev-parse --local-env-vars`: what git exports to a hook about the repository that the hook runs in.
 LOCAL_VARIABLES = frozenset(
@@ -39,6 +41,8 @@ _EMPTY_TREES = {
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 }
 _PATHSPEC_VARIABLES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS")
+_LONGEST_WAIT = 1e6  # seconds; the system's timers overflow not far above
+_GRACE = 3.0  # seconds that a command gets even past the deadline, so that a late review can still write its report
 
 
 class NotARepository(ReviewError):
@@ -73,6 +77,7 @@ class Repo:
     def __init__(self, folder: Path | None = None) -> None:
         """The repository at `folder`, or else the one that the current directory and git's variables name."""
         self.cleanup = ExitStack()
+        self.deadline: float | None = None  # by `time.monotonic`
         self.env = outside_hook(os.environ) if folder else dict(os.environ)
         self.env = {name: value for name, value in self.env.items() if name not in _PATHSPEC_VARIABLES}
         self.root = folder or Path()
@@ -92,7 +97,10 @@ class Repo:
         self.shallow = facts[4] == "true"
         self.empty_tree = _EMPTY_TREES[facts[5]]
         self.bare = done.returncode != 0
-        self.root, self.prefix = (self.git_dir, "") if self.bare else (Path(facts[6]), facts[7])
+        if self.bare:
+            self.root, self.prefix = self.git_dir, ""
+        else:
+            self.root, self.prefix = Path(facts[6]), facts[7]
         if not self.bare and "GIT_DIR" in self.env and "GIT_WORK_TREE" not in self.env:
             self._find_linked_top()
         self.env |= {"GIT_DIR": str(self.git_dir), "GIT_INDEX_FILE": str(self.index), "GIT_OPTIONAL_LOCKS": "0"}
@@ -111,12 +119,53 @@ class Repo:
     def __exit__(self, *_: object) -> None:
         self.cleanup.close()
 
+    def limit_time(self, seconds: float | None) -> None:
+        """A git command that is still running this long from now is ended, and raises `Incomplete`."""
+        if seconds is not None:
+            self.deadline = time.monotonic() + seconds
+
+    def _seconds_left(self) -> float | None:
+        if self.deadline is None:
+            return None
+        return min(max(self.deadline - time.monotonic(), _GRACE), _LONGEST_WAIT)
+
+    @contextmanager
+    def in_time(self, process: subprocess.Popen[bytes]) -> Iterator[None]:
+        """Holds a git process to the deadline while the block reads from it."""
+        seconds = self._seconds_left()
+        if seconds is None:
+            yield
+            return
+        late = threading.Event()
+
+        def end() -> None:
+            late.set()
+            process.kill()
+
+        timer = threading.Timer(seconds, end)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if late.is_set():
+                raise _too_slow()
+
     def call(self, *args: str, stdin: bytes = b"", **env: str) -> subprocess.CompletedProcess[bytes]:
         try:
-            command = self.command(*args)
-            return subprocess.run(command, cwd=self.root, env=self.env | env, input=stdin, capture_output=True)
+            return subprocess.run(
+                self.command(*args),
+                cwd=self.root,
+                env=self.env | env,
+                input=stdin,
+                capture_output=True,
+                timeout=self._seconds_left(),
+            )
         except FileNotFoundError:
             raise ReviewError("git is not on PATH.", "Install git 2.38 or later.") from None
+        except subprocess.TimeoutExpired:
+            raise _too_slow() from None
 
     def command(self, *args: str) -> list[str]:
         return ["git", "--literal-pathspecs", *args]
@@ -177,7 +226,7 @@ class Repo:
         return any(not key.startswith("ab-review.") for key, _ in self.config)
 
     def scratch(self) -> Path:
-        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ab-review-")))
+        return self.cleanup.enter_context(scratch_folder())
 
     def scratch_index(self, entries: bytes) -> str:
         """The path of a new index that holds these entries, as `update-index -z --index-info` reads them."""
@@ -198,6 +247,11 @@ class Repo:
             (folder / "info").mkdir()
             (folder / "info" / "alternates").write_bytes(os.fsencode(self.objects) + b"\n")
             self.env["GIT_OBJECT_DIRECTORY"] = str(folder)
+
+
+def _too_slow() -> Incomplete:
+    remedy = "Raise `timeout`, or look for what holds git up, such as a filter or a partial clone's remote."
+    return Incomplete("git did not finish within the time limit.", remedy)
 
 
 def _cannot_open(folder: Path, complaint: str) -> ReviewError:

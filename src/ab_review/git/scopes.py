@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ab_review.errors import ReviewError
-from ab_review.git.change import Comparison
+from ab_review.git.change import UNCOMMITTED_KINDS, Comparison
 from ab_review.git.repo import QUIETLY, Repo
 
 _CI_TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME")
 _FULL_CLONE = "(in CI: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)"
+_UNKNOWN_OPTION = 129  # git's exit code
 _UNSHALLOW = f"Run `git fetch --unshallow` {_FULL_CLONE}."
 
 
@@ -29,13 +30,17 @@ class Scope:
 
 def compare(repo: Repo, scope: Scope) -> Comparison:
     value = scope.values[0] if scope.values else ""
-    if repo.bare and scope.kind in ("staged", "unstaged", "lines"):
+    if repo.bare and scope.kind in UNCOMMITTED_KINDS:
         raise ReviewError(f"--{scope.kind} needs a working tree, and there is none here.", "Use --commit or --range.")
     match scope.kind:
         case "staged":
             comparison = _staged(repo)
         case "unstaged":
             comparison = _unstaged(repo)
+        case "uncommitted" if scope.values:
+            comparison = _uncommitted_branch(repo, value)
+        case "uncommitted":
+            comparison = _uncommitted(repo)
         case "commit":
             comparison = _commit(repo, value or "HEAD")
         case "branch":
@@ -45,7 +50,8 @@ def compare(repo: Repo, scope: Scope) -> Comparison:
         case "lines":
             comparison = _lines(repo, scope.values)
         case _:
-            raise ReviewError(f"Unknown scope '{scope.kind}'.", "Use staged, unstaged, commit, branch, range or lines.")
+            remedy = "Use staged, unstaged, uncommitted, commit, branch, range or lines."
+            raise ReviewError(f"Unknown scope '{scope.kind}'.", remedy)
     return limit(repo, comparison, scope.paths)
 
 
@@ -63,7 +69,22 @@ def limit(repo: Repo, comparison: Comparison, typed: Sequence[str]) -> Compariso
 
 def between(repo: Repo, kind: str, description: str, base: str | None, tip: str, policy: str | None) -> Comparison:
     """Two commits. With no commit to take the policy from there is none, never the change's own."""
-    return Comparison(kind, description, repo.tree(base), repo.tree(tip), base, policy or repo.empty_tree)
+    return Comparison(kind, description, repo.tree(base), repo.tree(tip), base, policy or repo.empty_tree, tip=tip)
+
+
+def commits_of(repo: Repo, comparison: Comparison) -> tuple[str, ...]:
+    """The commits that the change consists of, oldest first."""
+    if comparison.pushed:
+        return comparison.pushed
+    if comparison.kind == "commit" and comparison.tip:
+        return (comparison.tip,)
+    tip = comparison.tip
+    if comparison.kind == "uncommitted":
+        tip = repo.find("HEAD")
+    if tip is None:
+        return ()
+    known = [f"^{comparison.base}"] if comparison.base else []
+    return tuple(repo.text("rev-list", "--reverse", "--topo-order", tip, *known, "--").split())
 
 
 def merge_base(repo: Repo, target: str, tip: str, name: str) -> str:
@@ -123,7 +144,10 @@ def working_tree(repo: Repo) -> str:
     index = _copy_index(repo)
     cheaply = ("-c", "core.compression=0", "-c", "core.bigFileThreshold=8m", "-c", "core.safecrlf=false")
     options = (*QUIETLY, *cheaply, "-c", f"lfs.storage={repo.scratch()}")
-    done = repo.call(*options, "add", "--all", "--sparse", "--ignore-errors", GIT_INDEX_FILE=index, LC_ALL="C")
+    add = (*options, "add", "--all", "--ignore-errors")
+    done = repo.call(*add, "--sparse", GIT_INDEX_FILE=index, LC_ALL="C")
+    if done.returncode == _UNKNOWN_OPTION:  # git before 2.34
+        done = repo.call(*add, GIT_INDEX_FILE=index, LC_ALL="C")
     # A nested repository with no commit has nothing to record. Any other failure would drop a file silently.
     expected = re.compile(r"does not have a commit checked out|unable to index file '.*/'|^(?:warning|hint):")
     complaints = [line for line in done.stderr.decode(errors="replace").splitlines() if not expected.search(line)]
@@ -152,16 +176,42 @@ def _write_tree(repo: Repo, index: str) -> str:
         raise
 
 
-def _staged(repo: Repo) -> Comparison:
-    new, head = index_tree(repo), repo.find("HEAD")
+def _before_commit(repo: Repo, head: str | None) -> tuple[str, bool]:
+    """The tree that the next commit is compared with, and whether that commit is a merge."""
     merging = repo.git_dir / "MERGE_HEAD"
     if head and merging.exists():
-        old = automatic_merge(repo, [head, *merging.read_text().split()])
+        return automatic_merge(repo, [head, *merging.read_text().split()]), True
+    return repo.tree(head), False
+
+
+def _staged(repo: Repo) -> Comparison:
+    new, head = index_tree(repo), repo.find("HEAD")
+    old, merging = _before_commit(repo, head)
+    if merging:
         description = "the staged merge against git's automatic merge"
+    elif head:
+        description = f"staged changes against HEAD ({head[:7]})"
     else:
-        old = repo.tree(head)
-        description = f"staged changes against HEAD ({head[:7]})" if head else "staged files, before the first commit"
+        description = "staged files, before the first commit"
     return Comparison("staged", description, old, new, head, branch=repo.branch())
+
+
+def _uncommitted(repo: Repo) -> Comparison:
+    new, head = working_tree(repo), repo.find("HEAD")
+    old, merging = _before_commit(repo, head)
+    if merging:
+        description = "the working tree against git's automatic merge"
+    elif head:
+        description = f"the working tree against HEAD ({head[:7]})"
+    else:
+        description = "the working tree, before the first commit"
+    return Comparison("uncommitted", description, old, new, head, branch=repo.branch())
+
+
+def _uncommitted_branch(repo: Repo, named: str) -> Comparison:
+    committed = _branch(repo, named)
+    description = f"the working tree of {committed.description}"
+    return replace(committed, kind="uncommitted", description=description, new_tree=working_tree(repo), tip=None)
 
 
 def _unstaged(repo: Repo) -> Comparison:
@@ -179,7 +229,10 @@ def _commit(repo: Repo, revision: str) -> Comparison:
     if repo.shallow and not all(map(repo.find, parents)):
         raise ReviewError(f"This shallow clone lacks the parent of {revision}.", _UNSHALLOW)
     base = parents[0] if parents else None
-    comparison = between(repo, "commit", f"commit {tip[:7]}" + (" against its parent" if base else ""), base, tip, base)
+    description = f"commit {tip[:7]}"
+    if base:
+        description += " against its parent"
+    comparison = between(repo, "commit", description, base, tip, base)
     if len(parents) > 1:
         description = f"merge {tip[:7]} against git's automatic merge"
         comparison = replace(comparison, old_tree=automatic_merge(repo, parents), description=description)
@@ -189,7 +242,7 @@ def _commit(repo: Repo, revision: str) -> Comparison:
 def _branch(repo: Repo, named: str) -> Comparison:
     tip = repo.commit("HEAD")
     if named:
-        name = named if repo.find(named) or not repo.find(f"origin/{named}") else f"origin/{named}"
+        name = _named_base(repo, named, tip)
     elif wanted := ci_target():
         name = _ci_base(repo, wanted)
     elif not (name := default_branch(repo) or ""):
@@ -201,6 +254,21 @@ def _branch(repo: Repo, named: str) -> Comparison:
     return replace(between(repo, "branch", description, base, tip, target), branch=branch)
 
 
+def _named_base(repo: Repo, named: str, tip: str) -> str:
+    """A local branch that is behind its remote would make colleagues' work look like this branch's."""
+    on_origin = f"origin/{named}"
+    if not repo.find(named):
+        return on_origin if repo.find(on_origin) else named
+    if not repo.find(f"refs/heads/{named}"):
+        return named
+    upstream = repo.maybe("rev-parse", "--abbrev-ref", f"{named}@{{upstream}}") or ""
+    remote = upstream if upstream.endswith(f"/{named}") else on_origin
+    shared = repo.maybe("merge-base", remote, tip)
+    if shared and repo.maybe("merge-base", "--is-ancestor", shared, named) is None:
+        return remote
+    return named
+
+
 def _ci_base(repo: Repo, wanted: str) -> str:
     # GitLab fetches no branches for a merge request, so origin's may be missing or left over from an older job.
     named = (os.environ.get(f"CI_MERGE_REQUEST_{name}_SHA") for name in ("TARGET_BRANCH", "DIFF_BASE"))
@@ -210,7 +278,7 @@ def _ci_base(repo: Repo, wanted: str) -> str:
             return name
     if commit:
         return commit
-    unshallow = " --unshallow" * repo.shallow
+    unshallow = " --unshallow" if repo.shallow else ""
     remedy = f"Run `git fetch{unshallow} origin {wanted}:refs/remotes/origin/{wanted}` {_FULL_CLONE}."
     raise ReviewError(f"The target branch '{wanted}' is not in this clone.", remedy)
 
