@@ -9,19 +9,15 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from ab_review.evidence.absence import first_hit
 from ab_review.evidence.locate import Haystack, Span, dense
 from ab_review.evidence.masks import MARK
 from ab_review.evidence.readings import Reading, Side, readings
-from ab_review.evidence.snapshot import Source, Version, split_lines
-
-Item = dict[str, Any]
-
-VERIFIED = "VERIFIED"
-SNIPPET_NOT_FOUND = "SNIPPET_NOT_FOUND"
-FILE_NOT_FOUND = "FILE_NOT_FOUND"
-CONTRADICTED = "CONTRADICTED"
-WITHDRAWN = "WITHDRAWN"
+from ab_review.evidence.snapshot import Source, split_lines
+from ab_review.records.evidence import Claim, Evidence, Location, QuoteStatus, SourceLine, Version
+from ab_review.records.proofs import Proof
 
 SLIGHT = 12  # a quote with fewer non-space characters says too little to identify a place
 _SHOWN_WHOLE = 60  # past this many lines, the middle of what an ellipsis skips is not shown
@@ -32,22 +28,6 @@ _EMPTY = "the quote is empty"
 _NOT_THERE = "the file does not hold this text"
 _MISCUT = "the quote starts or ends inside a name, number or operator, or its spacing differs where that matters"
 _TOO_SLIGHT = f"too slight to identify a place: under {SLIGHT} characters, and not on the stated line"
-# What only the checker and the gate may say of an item, whatever its author wrote.
-_OURS = frozenset(
-    [
-        "status",
-        "found_line",
-        "end_line",
-        "fingerprint",
-        "lines",
-        "lines_digest",
-        "reason",
-        "nearest",
-        "contradicted_at",
-        "waiver",
-        "carried_from",
-    ]
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,20 +64,19 @@ class Checker:
         self._digests = cache(self._digests_of)
         self._first_hit = cache(self._search)
 
-    def check(self, item: Item) -> Item:
-        """The item with its `status`, and either the file's own `lines` or the `reason` for refusing it."""
-        claim = {key: value for key, value in item.items() if key not in _OURS}
-        path, snippet = self.resolve(item["file"]), item["snippet"]
+    def check(self, claim: Claim) -> Evidence:
+        """The claim with its `status`, and either the file's own `lines` or the `reason` for refusing it."""
+        path = self.resolve(claim.file)
         if path is None:
-            return _refused(claim, FILE_NOT_FOUND, "the snapshot has no such file")
-        claim["file"] = path
-        stated = stated_lines(item.get("line"))
-        match, reason = self._locate(path, snippet, stated, item.get("version") == "old")
+            return _refused(claim, claim.file, "FILE_NOT_FOUND", "the snapshot has no such file")
+        stated = stated_lines(claim.line)
+        match, reason = self._locate(path, claim.snippet, stated, claim.version == "old")
         if match is None and self.source.snapshot.is_link(path):
-            return _refused(claim, FILE_NOT_FOUND, "this is a symlink, and what it points to is not read")
+            return _refused(claim, path, "FILE_NOT_FOUND", "this is a symlink, and what it points to is not read")
         if match is None:
-            return _refused(claim, SNIPPET_NOT_FOUND, reason) | {"nearest": self._nearest(path, snippet, stated)}
-        return claim | {"status": VERIFIED} | self._placed(path, match) | self._contradiction(item.get("absent"))
+            refused = _refused(claim, path, "SNIPPET_NOT_FOUND", reason)
+            return replace(refused, nearest=self._nearest(path, claim.snippet, stated))
+        return self._unless_contradicted(self._verified(claim, path, match))
 
     def _resolve(self, name: str) -> str | None:
         """The snapshot's path for a name as a model may spell it."""
@@ -124,9 +103,11 @@ class Checker:
         self, path: str, snippet: str, stated: tuple[int, int] | None, says_old: bool
     ) -> tuple[_Match | None, str]:
         reason = _EMPTY
-        for reading in readings(snippet, stated[0] if stated else None):
-            reason = _NOT_THERE if reason == _EMPTY else reason
-            for matches in self._matches(path, reading, stated[0] if stated else None, says_old, MARK in snippet):
+        near = stated[0] if stated else None
+        for reading in readings(snippet, near):
+            if reason == _EMPTY:
+                reason = _NOT_THERE
+            for matches in self._matches(path, reading, near, says_old, MARK in snippet):
                 best = next(matches, None)
                 if best and not _is_slight(reading):
                     return best, ""
@@ -167,21 +148,24 @@ class Checker:
         elif reading.new and reading.old and (before := next(removed(reading.old), None)):
             yield (_Match("new", match.spans, before.spans, masked) for match in found(reading.new, "new"))
 
-    def _placed(self, path: str, match: _Match) -> Item:
+    def _verified(self, claim: Claim, path: str, match: _Match) -> Evidence:
         first, last = match.spans[0].first, match.spans[-1].last
         lines = self._shown(path, match.version, _line_numbers(match.spans), match.spans, match.masked)
         if match.also_removed:
             old = self._shown(path, "old", _line_numbers(match.also_removed), match.also_removed, match.masked)
-            lines = [line for line in old if line["removed"]] + lines
+            lines = [line for line in old if line.removed] + lines
         lines_digest, fingerprint = self._digests(path, match.version, first, last)
-        return {
-            "found_line": first,
-            "end_line": last,
-            "version": match.version,
-            "lines": lines,
-            "lines_digest": lines_digest,
-            "fingerprint": fingerprint,
-        }
+        return _evidence(
+            claim,
+            file=path,
+            status="VERIFIED",
+            found_line=first,
+            end_line=last,
+            version=match.version,
+            lines=lines,
+            lines_digest=lines_digest,
+            fingerprint=fingerprint,
+        )
 
     def _digests_of(self, path: str, version: Version, first: int, last: int) -> tuple[str, str]:
         shown = self.source.lines(path, version)[first - 1 : last]
@@ -189,7 +173,7 @@ class Checker:
 
     def _shown(
         self, path: str, version: Version, numbers: Iterable[int], spans: Sequence[Span] = (), masked: bool = False
-    ) -> list[Item]:
+    ) -> list[SourceLine]:
         lines = self.source.lines(path, version)
         gone = self.source.snapshot.removed(path) if version == "old" else ()
 
@@ -199,36 +183,47 @@ class Checker:
                 return line
             return _excerpt(line, number, self._haystack(path, version, masked), spans)
 
-        return [{"number": n, "text": text(n), "removed": n in gone} for n in numbers if 1 <= n <= len(lines)]
+        return [SourceLine(number, text(number), number in gone) for number in numbers if 1 <= number <= len(lines)]
 
-    def _nearest(self, path: str, snippet: str, stated: tuple[int, int] | None) -> list[Item]:
+    def _nearest(self, path: str, snippet: str, stated: tuple[int, int] | None) -> list[SourceLine]:
         version: Version = "new" if self.raw_lines(path, "new") else "old"
         line = self._haystack(path, version, masked=False).closest_line(snippet, stated[0] if stated else None)
         reach = min(snippet.strip().count("\n") + 1, 6)
         return self._shown(path, version, range(line - reach, line + reach + 1)) if line else []
 
-    def _contradiction(self, absent: Item | None) -> Item:
-        if not absent:
-            return {}
-        paths = absent.get("paths") or ()
-        hit = self._first_hit(absent.get("text", ""), (paths,) if isinstance(paths, str) else tuple(paths))
+    def _unless_contradicted(self, evidence: Evidence) -> Evidence:
+        if evidence.absent is None:
+            return evidence
+        paths = evidence.absent.paths or []
+        if isinstance(paths, str):
+            paths = [paths]
+        hit = self._first_hit(evidence.absent.text, tuple(paths))
         if hit is None:
-            return {}
+            return evidence
         path, number = hit
-        return {
-            "status": CONTRADICTED,
-            "reason": f"the text claimed absent is at {path}:{number}",
-            "contradicted_at": {"file": path, "line": number},
-            "nearest": self._shown(path, "new", [number]),
-        }
+        return replace(
+            evidence,
+            status="CONTRADICTED",
+            reason=f"the text claimed absent is at {path}:{number}",
+            contradicted_at=Location(path, number),
+            nearest=self._shown(path, "new", [number]),
+        )
 
     def _search(self, text: str, paths: tuple[str, ...]) -> tuple[str, int] | None:
         return first_hit(self.source.snapshot, lambda path: self.raw_lines(path, "new"), text, paths)
 
 
-def _refused(claim: Item, status: str, reason: str) -> Item:
-    fingerprint = digest([claim["file"], dense(claim["snippet"])])
-    return claim | {"found_line": None, "fingerprint": fingerprint, "status": status, "reason": reason}
+def _evidence(claim: Claim, **checked: Any) -> Evidence:
+    """Only a claim's own fields carry over, so evidence that is checked again keeps nothing from last time."""
+    claimed = {name: getattr(claim, name) for name in Claim.__struct_fields__}
+    if script := claim.proof:
+        checked["proof"] = Proof(script.path, script.content, script.command, "NOT_RUN")
+    return Evidence(**claimed | checked)
+
+
+def _refused(claim: Claim, path: str, status: QuoteStatus, reason: str) -> Evidence:
+    fingerprint = digest([path, dense(claim.snippet)])
+    return _evidence(claim, file=path, status=status, reason=reason, found_line=None, fingerprint=fingerprint)
 
 
 def _is_slight(reading: Reading) -> bool:
@@ -266,8 +261,9 @@ def _excerpt(line: str, number: int, haystack: Haystack, spans: Sequence[Span]) 
             moved = line.find(searched[start : start + 40], max(start - abs(len(searched) - len(line)), 0))
             start, end = (moved, moved + end - start) if moved >= 0 else (start, end)
     low, high = max(start - _EXCERPT, 0), min(end, start + _LONGEST_SHOWN) + _EXCERPT
-    return (
-        f"[{low} characters] " * bool(low)
-        + line[low:high]
-        + f" [{len(line) - high} more characters]" * (high < len(line))
-    )
+    excerpt = line[low:high]
+    if low:
+        excerpt = f"[{low} characters] {excerpt}"
+    if high < len(line):
+        excerpt += f" [{len(line) - high} more characters]"
+    return excerpt

@@ -1,99 +1,71 @@
-"""What counts: findings from rulings, the status from findings, and the exit code from the status."""
+"""The gate: which findings block, and the status that follows."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from ab_review.evidence.check import VERIFIED, WITHDRAWN, Item
+from msgspec.structs import replace
 
-Report = dict[str, Any]
-
-# Each of these runs from the most to the least serious.
-SEVERITIES = ("critical", "major", "minor", "nit")
-STRENGTHS = ("strong", "moderate", "weak")
-RECOMMENDATIONS = ("do_not_merge", "merge_after_fixes", "merge_as_is")
-EXIT_CODES = {"blocked": 1, "unverified": 1, "incomplete": 3, "passed": 0, "nothing": 0}
-STRONG_UNVERIFIED = "strong-unverified"
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Verified evidence against the change that the judge upheld. `same_as` has the duplicates merged into it."""
-
-    item: Item
-    severity: str
-    reason: str
-    same_as: tuple[str, ...] = ()
-
-    @property
-    def waived(self) -> bool:
-        return "waiver" in self.item
+from ab_review.records.evidence import Evidence
+from ab_review.records.findings import Finding
+from ab_review.records.report import GateResult, Status
+from ab_review.records.scales import RECOMMENDATIONS, SEVERITIES, Recommendation, Severity, at_least, worst
 
 
 @dataclass(frozen=True)
 class Verdict:
-    status: str
-    blocking: list[str]
-    unverified: list[str]
+    status: Status
+    findings: list[Finding]  # with `blocks` set; those that block first, then by severity
+    gate: GateResult
 
 
-def worst(values: Iterable[str], scale: Collection[str]) -> str:
-    return min(values, key=list(scale).index)
+def lowest_blocking_severity(fail_on: Collection[str]) -> Severity | None:
+    levels = [severity for severity in SEVERITIES if severity in fail_on]
+    if "proved" in fail_on or "ordinary" in fail_on:
+        levels.append("major")
+    return max(levels, key=SEVERITIES.index, default=None)
 
 
-def reaches(severity: str | None, levels: Iterable[str]) -> bool:
-    """Whether a severity is at or above any severity among `levels`."""
-    return severity in SEVERITIES and any(
-        SEVERITIES.index(severity) <= SEVERITIES.index(level) for level in levels if level in SEVERITIES
-    )
+def blocks(finding: Finding, fail_on: Collection[str]) -> bool:
+    if not finding.standing or finding.earlier:
+        return False
+    if at_least(finding.severity, *fail_on):
+        return True
+    if not at_least(finding.severity, "major") or finding.reach != "ordinary":
+        return False
+    return "ordinary" in fail_on or ("proved" in fail_on and finding.proof_status == "PROVED")
 
 
-def failed(item: Item) -> bool:
-    return item["status"] not in (VERIFIED, WITHDRAWN)
+def would_block_if_proved(finding: Finding, fail_on: Collection[str]) -> bool:
+    """Whether it passes only because its proof was not run."""
+    if finding.proof_status != "NOT_RUN" or blocks(finding, fail_on):
+        return False
+    return blocks(replace(finding, proof_status="PROVED", reach=finding.reach or "ordinary"), fail_on)
 
 
-def strong_unverified(item: Item) -> bool:
-    return failed(item) and item["strength"] == "strong"
+def decide(
+    findings: Sequence[Finding], evidence: Sequence[Evidence], fail_on: Collection[str], complete: bool
+) -> Verdict:
+    """No `fail_on` turns a review that is not complete into a pass."""
+    decided = [replace(finding, blocks=blocks(finding, fail_on)) for finding in findings]
+    decided.sort(key=lambda finding: (not finding.blocks, not finding.standing, SEVERITIES.index(finding.severity)))
+    blocking = [finding.id for finding in decided if finding.blocks]
+    unverified = [item.id for item in evidence if item.strong_unverified and "strong-unverified" in fail_on]
+    status: Status
+    if blocking:
+        status = "blocked"
+    elif unverified:
+        status = "unverified"
+    elif complete:
+        status = "passed"
+    else:
+        status = "incomplete"
+    return Verdict(status, decided, GateResult(list(fail_on), blocking, unverified))
 
 
-def evidence_of(report: Report, *sides: str) -> list[Item]:
-    """The items of `pro`, `con` or both. A side that never answered has none."""
-    return [item for side in sides for item in (report.get(side) or {}).get("evidence", [])]
-
-
-def findings(con: Sequence[Item], rulings: Sequence[Item]) -> list[Finding]:
-    """Most serious first. A ruling gives no weight to Pro's evidence or to evidence that was not verified."""
-    verified = {item["id"]: item for item in con if item["status"] == VERIFIED}
-    upheld: dict[str, Finding] = {}
-    for ruling in rulings:
-        if ruling["upheld"] and (item := verified.get(ruling["id"])):
-            finding = Finding(item, ruling.get("severity") or item["severity"], ruling["reason"])
-            earlier = upheld.get(item["id"])
-            upheld[item["id"]] = earlier if earlier and reaches(earlier.severity, [finding.severity]) else finding
-    for ruling in rulings:
-        copy, original = upheld.get(ruling["id"]), upheld.get(ruling.get("duplicate_of", ""))
-        if copy and original and copy is not original and copy.waived == original.waived:
-            severity = worst((copy.severity, original.severity), SEVERITIES)
-            same_as = (*original.same_as, ruling["id"], *copy.same_as)
-            upheld[original.item["id"]] = Finding(original.item, severity, original.reason, same_as)
-            del upheld[ruling["id"]]
-    return sorted(upheld.values(), key=lambda finding: SEVERITIES.index(finding.severity))
-
-
-def findings_of(report: Report) -> list[Finding]:
-    return findings(evidence_of(report, "con"), (report.get("judgment") or {}).get("rulings", []))
-
-
-def decide(upheld: Sequence[Finding], evidence: Sequence[Item], fail_on: Collection[str], complete: bool) -> Verdict:
-    """The gate. No `fail_on` turns a review that is not complete into a pass."""
-    blocking = [each.item["id"] for each in upheld if not each.waived and reaches(each.severity, fail_on)]
-    unverified = [item["id"] for item in evidence if strong_unverified(item) and STRONG_UNVERIFIED in fail_on]
-    status = "blocked" if blocking else "unverified" if unverified else "passed" if complete else "incomplete"
-    return Verdict(status, blocking, unverified)
-
-
-def recommend(proposed: Iterable[str], upheld: Sequence[Finding]) -> str:
+def recommend(proposed: Iterable[Recommendation], findings: Sequence[Finding]) -> Recommendation:
     """The sternest of the judges' recommendations, and never `merge_as_is` over a critical finding."""
     recommendation = worst(proposed, RECOMMENDATIONS)
-    critical = any(each.severity == "critical" and not each.waived for each in upheld)
-    return "do_not_merge" if critical and recommendation == "merge_as_is" else recommendation
+    critical = any(each.severity == "critical" and each.standing and not each.earlier for each in findings)
+    if critical and recommendation == "merge_as_is":
+        return "do_not_merge"
+    return recommendation

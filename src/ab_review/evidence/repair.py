@@ -1,57 +1,68 @@
-"""What a repair may do to evidence: correct a failed quote or withdraw it, and nothing that hides it."""
+"""What a repair may do to evidence: correct a failed quote or proof, or withdraw a quote, and nothing that hides it."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from ab_review.evidence.check import CONTRADICTED, FILE_NOT_FOUND, WITHDRAWN, Item
-from ab_review.evidence.gate import SEVERITIES, STRENGTHS, failed, worst
+from msgspec.structs import replace
+
+from ab_review.records.evidence import Evidence
+from ab_review.records.scales import SEVERITIES, STRENGTHS, worst
+
+
+class _Likeness(NamedTuple):
+    of: Callable[[Evidence], object]
+    close: bool  # enough to say that a verified item is being repeated
+
 
 # Replies carry no ids, so a repaired item is told from a new one by the closest likeness.
-_LIKENESSES: tuple[Callable[[Item], object], ...] = (
-    lambda item: (item["fingerprint"], item.get("argument"), item["status"]),
-    lambda item: item.get("argument"),
-    lambda item: item["fingerprint"],
-    lambda item: item["file"],
-    lambda item: failed(item),
+_IDENTICAL = _Likeness(lambda item: (item.fingerprint, item.argument, item.status), close=True)
+_LIKENESSES = (
+    _IDENTICAL,
+    _Likeness(lambda item: item.argument, close=True),
+    _Likeness(lambda item: item.fingerprint, close=True),
+    _Likeness(lambda item: item.file, close=False),
+    _Likeness(lambda item: item.failed, close=False),
 )
 
 
-def merge(before: Sequence[Item], after: Sequence[Item]) -> list[Item]:
-    """Both lists are checked. Items keep their positions, and those that were verified stay as they were."""
+def merge(before: Sequence[Evidence], after: Sequence[Evidence]) -> list[Evidence]:
+    """Items keep their positions, and those with nothing wrong stay as they were."""
     merged, fresh = list(before), list(after)
-    open_slots = list(range(len(before)))
-    for rank, likeness in enumerate(_LIKENESSES):
-        # Failed items choose first, and only a close likeness can mean that a verified item is repeated.
-        for slot in sorted(open_slots, key=lambda slot: not failed(before[slot])):
+    unmatched = list(range(len(before)))
+    for likeness in _LIKENESSES:
+        for slot in sorted(unmatched, key=lambda slot: not before[slot].failed):  # failed items choose first
             old = before[slot]
-            twin = next((item for item in fresh if likeness(item) == likeness(old)), None)
-            if twin is None or not (failed(old) or rank == 0 or (rank <= 2 and _repeats(twin, old))):
-                continue
-            fresh.remove(twin)
-            open_slots.remove(slot)
-            if failed(old) and not _only_drops_the_search(twin, old):
-                merged[slot] = _no_weaker(twin, old)
-    for slot in open_slots:
+            twin = next((item for item in fresh if likeness.of(item) == likeness.of(old)), None)
+            if twin and (old.failed or likeness is _IDENTICAL or (likeness.close and _repeats(twin, old))):
+                fresh.remove(twin)
+                unmatched.remove(slot)
+                merged[slot] = _repaired(old, twin)
+    for slot in unmatched:
         old = before[slot]
-        if old["status"] == FILE_NOT_FOUND and fresh:  # with its file wrong, a correction may share nothing with it
+        if old.status == "FILE_NOT_FOUND" and fresh:  # with its file wrong, a correction may share nothing with it
             merged[slot] = _no_weaker(fresh.pop(0), old)
-        elif failed(old):
-            merged[slot] = old | {"status": WITHDRAWN}
+        elif old.failed:
+            merged[slot] = replace(old, status="WITHDRAWN")
     return merged + fresh
 
 
-def _repeats(item: Item, verified: Item) -> bool:
-    return not failed(item) and item["file"] == verified["file"]
+def _repeats(item: Evidence, verified: Evidence) -> bool:
+    return not item.failed and item.file == verified.file
 
 
-def _only_drops_the_search(item: Item, original: Item) -> bool:
-    """A refuted claim is still refuted when it is made again with no search to refute it."""
-    searches = item.get("absent", {}).get("text", "").strip()
-    return original["status"] == CONTRADICTED and not searches and item.get("argument") == original.get("argument")
+def _repaired(old: Evidence, new: Evidence) -> Evidence:
+    """A refuted claim is still refuted when it is made again without the search or the test that refuted it."""
+    if old.status == "CONTRADICTED" and new.argument == old.argument and not (new.absent and new.absent.text.strip()):
+        return old
+    if old.failed or (old.proof_failed and new.proof):
+        return _no_weaker(new, old)
+    if old.patch_status == "FAILED" and new.replacements and new.proof_status == old.proof_status:
+        return _no_weaker(new, old)
+    return old
 
 
-def _no_weaker(item: Item, original: Item) -> Item:
-    kept = {}
-    for field, scale in (("strength", STRENGTHS), ("severity", SEVERITIES)):
-        if values := [each[field] for each in (item, original) if each.get(field)]:
-            kept[field] = worst(values, scale)
-    return item | kept
+def _no_weaker(item: Evidence, original: Evidence) -> Evidence:
+    item = replace(item, strength=worst([item.strength, original.strength], STRENGTHS))
+    if severities := [each.severity for each in (item, original) if each.severity]:
+        return replace(item, severity=worst(severities, SEVERITIES))
+    return item

@@ -4,39 +4,46 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ab_review import schema
 from ab_review.errors import Incomplete, ReviewError
-from ab_review.evidence import gate, repair
-from ab_review.evidence.check import Checker, Item
+from ab_review.evidence import repair
+from ab_review.evidence.check import Checker
 from ab_review.models import catalog
 from ab_review.models.backend import Completion, Message, Request, Seat
-from ab_review.models.prompt import fence, own_lines, path_label
+from ab_review.models.complaints import Prover, complaint_about, worth_a_repair
+from ab_review.models.prompt import fence
 from ab_review.models.replies import Unusable, extract
 from ab_review.models.session import Session
 from ab_review.models.tools import Tool, use
+from ab_review.records.base import from_data
+from ab_review.records.evidence import Claim, Evidence
 from ab_review.store import content_key
 
-Data = dict[str, Any]
+T = TypeVar("T")
 
 TOOL_TURNS = 6
 _CALLS_A_TURN = 10
+_LONGEST_ECHO = 20_000  # characters of an unusable reply that are sent back
 _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+")', re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Question:
+class Question(Generic[T]):
     """`system` and `shared` come first and should be the same for every seat, so that providers' caches hit."""
 
     system: str
     shared: str
     task: str
     schema: schema.Schema
+    reply: type[T]  # the record that a valid reply is read into
     tools: Sequence[Tool] = ()
     checker: Checker | None = None
-    quotes: str = "evidence"  # the reply's list of items for `checker`
-    objections: Callable[[Data], list[str]] = lambda _: []  # what makes a valid reply unusable all the same
+    claims: Callable[[T], Sequence[Claim]] = lambda _: ()  # the part of a reply that is for `checker`
+    prover: Prover | None = None
+    objections: Callable[[T], list[str]] = lambda _: []  # what makes a valid reply unusable all the same
+    leave_out: Sequence[str] = ()  # fields of the schema that are accepted but not asked for
     files: Callable[[], Mapping[str, str]] = dict  # these three are explained at `Request`
     quotable: Callable[[], Mapping[str, Sequence[str]]] = dict
     ids: Sequence[str] = ()
@@ -48,152 +55,176 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
-    data: Data  # valid against the schema, with each quote checked
-    error: Incomplete | None = None  # why the repair of its failed quotes did not take place
+class Answer(Generic[T]):
+    reply: T  # the last one. Its claims are superseded by `evidence`.
+    evidence: list[Evidence]  # checked, proved, and merged with any repair
+    error: Incomplete | None = None  # why a repair did not take place
 
 
-def ask(session: Session, seat: Seat, question: Question) -> Answer:
+def ask(session: Session, seat: Seat, question: Question[T]) -> Answer[T]:
     """Raises `Incomplete` when there is no usable answer, and `NoModel` when there never will be."""
-    talk = _Talk(session, seat, question)
+    conversation = _Conversation(session, seat, question)
     try:
-        answer = talk.answer()
+        answer = conversation.answer()
     except ReviewError:
         session.progress.doing(seat, "failed")
         raise
     finally:
-        session.tally.count_cached(talk.recalled)
-    talk.keep(answer)
-    if talk.paid:
+        session.tally.count_cached(conversation.recalled)
+    if any(item.strong_unverified for item in answer.evidence):
+        conversation.forget()  # so that running again asks again
+    if conversation.paid:
         session.progress.doing(seat, "done")
     return answer
 
 
-def recall(session: Session, seat: Seat, question: Question) -> Data | None:
+def recall(session: Session, seat: Seat, question: Question[T]) -> Answer[T] | None:
     """What `ask` would answer, if the cache holds every turn of it. Nothing is sent or stored."""
     try:
-        answer = _Talk(session, seat, question, may_pay=False).answer()
+        answer = _Conversation(session, seat, question, may_pay=False).answer()
     except Incomplete:
         return None
-    return None if answer.error else answer.data
+    if answer.error:
+        return None
+    return answer
 
 
 @dataclass
-class _Talk:
-    """One conversation. `key` names the turn to come by all that has counted so far, tool results included."""
+class _Conversation(Generic[T]):
+    """`key` names the turn to come by all that has counted so far, tool results included."""
 
     session: Session
     seat: Seat
-    question: Question
+    question: Question[T]
     may_pay: bool = True
     paid: bool = False
     recalled: int = 0
     tool_turns: int = 0
-    turns: dict[str, Message] = field(default_factory=dict)
+    turn_keys: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         question, settings, mask = self.question, self.session.settings, self.session.mask
-        shared, kind = mask(question.shared), self.seat.kind
+        shared = mask(question.shared)
         self.repairs = settings.repairs
         self.messages: list[Message] = [
             {"role": "system", "content": mask(question.system)},
             {"role": "user", "content": f"{shared}\n\n{mask(question.task)}"},
         ]
-        self.request = Request(
+        request = Request(
             self.seat.model,
             self.messages,
-            schema.strict(question.schema),
-            [tool.declaration() for tool in question.tools] if kind == "api" else [],
+            schema.strict(question.schema, question.leave_out),
             shared=len(shared),
             effort=settings.effort,
             api_base=settings.api_base,
             web=question.web,
-            files={path: mask(text) for path, text in question.files().items()} if kind == "cli" else {},
-            quotable=question.quotable() if kind == "local" else {},
             ids=question.ids,
         )
-        self.key = content_key(vars(self.request), catalog.base_url(self.seat.model, settings.api_base))
+        if self.seat.kind == "api":
+            request = replace(request, tools=[tool.declaration() for tool in question.tools])
+        elif self.seat.kind == "cli":
+            request = replace(request, files={path: mask(text) for path, text in question.files().items()})
+        else:
+            request = replace(request, quotable=question.quotable())
+        self.request = request
+        self.key = content_key(vars(request), catalog.base_url(self.seat.model, settings.api_base))
 
-    def answer(self) -> Answer:
-        data, error = self._usable_reply(), None
-        while complaint := self._failed_quotes(data):
+    def answer(self) -> Answer[T]:
+        reply = self._usable_reply()
+        evidence = self._checked(reply)
+        while self.repairs and (complaint := complaint_about(evidence, self.question.prover)):
             # The complaint does not depend on the policy, so a repair that was paid for serves under any policy.
             self._say(complaint, counts=True)
-            if not self.repairs or not (any(map(self._matters, self._items(data))) or self._cached()):
+            if not worth_a_repair(evidence, self.session.settings.fail_on) and not self._cached():
                 break
             self.repairs -= 1
             try:
-                again = self._usable_reply("repairing its quotes")
+                reply = self._usable_reply("repairing its evidence")
+                evidence = repair.merge(evidence, self._checked(reply))
             except Incomplete as failure:
-                error = failure
-                break
-            data = again | {self.question.quotes: repair.merge(self._items(data), self._items(again))}
-        return Answer(data, error)
+                return Answer(reply, evidence, failure)
+        return Answer(reply, evidence)
 
-    def keep(self, answer: Answer) -> None:
-        if cache := self.session.cache:
-            sound = not answer.error and not any(map(gate.strong_unverified, self._items(answer.data)))
-            for key, message in self.turns.items():
-                cache.put(key, message) if sound else cache.drop(key)
+    def forget(self) -> None:
+        if self.session.cache:
+            for key in self.turn_keys:
+                self.session.cache.drop(key)
 
     def _cached(self) -> Message | None:
-        cache = None if self.session.settings.no_cache else self.session.cache
-        return cache.get(self.key) if cache else None
+        if self.session.cache is None or self.session.settings.no_cache:
+            return None
+        message: Message | None = self.session.cache.get(self.key)
+        return message
 
-    def _usable_reply(self, activity: str = "thinking") -> Data:
+    def _usable_reply(self, activity: str = "thinking") -> T:
         retrying = False
         while True:
-            final = retrying or self.tool_turns >= TOOL_TURNS
-            stored = None if retrying else self._cached()
-            reply = Completion(stored) if stored else self._call(final, activity)
-            self.recalled += stored is not None
+            if not retrying and (stored := self._cached()):
+                completion = Completion(stored)
+                self.recalled += 1
+            else:
+                completion = self._call(retrying or self.tool_turns >= TOOL_TURNS, activity)
+            message = completion.message
             try:
-                data = self._read(reply, validate=not stored)
+                reply = self._read(completion)
             except Unusable as problem:
-                if reply.message.get("tool_calls") and reply.finish == "stop" and self.tool_turns < TOOL_TURNS:
-                    self._accept(reply.message)
-                    self._run_tools(reply.message["tool_calls"])
+                if message.get("tool_calls") and completion.finish == "stop" and self.tool_turns < TOOL_TURNS:
+                    self._accept(message)
+                    self._run_tools(message["tool_calls"])
                     continue
-                if not self.repairs or reply.finish == "refusal":
+                if not self.repairs or completion.finish == "refusal":
                     cause = f"{self.seat.role}'s reply ({self.seat.model}) could not be used: {problem}."
                     raise Incomplete(cause, "Run again, or choose a more capable model.") from None
                 # The key stays, so the good reply is kept in the place of the bad one.
-                self.repairs, retrying, activity = self.repairs - 1, True, "repairing its reply"
-                self.messages.append(
-                    {"role": "assistant", "content": (reply.message.get("content") or "(none)")[:20_000]}
-                )
+                self.repairs -= 1
+                retrying, activity = True, "repairing its reply"
+                echo = (message.get("content") or "(none)")[:_LONGEST_ECHO]
+                self.messages.append({"role": "assistant", "content": echo})
                 self._say(f"That reply could not be used: {problem}. Send the whole JSON object, and nothing else.")
             else:
-                self._accept({"role": "assistant", "content": reply.message["content"]})
-                return data
+                self._accept({"role": "assistant", "content": message["content"]})
+                return reply
 
     def _call(self, final: bool, activity: str) -> Completion:
         if not self.may_pay:
             raise Incomplete("The answer is not in the cache.")
         self.paid = True
-        reply = self.session.call(self.seat, replace(self.request, messages=list(self.messages), final=final), activity)
-        return replace(reply, message=_masked(reply.message, self.session.mask))
+        request = replace(self.request, messages=list(self.messages), final=final)
+        completion = self.session.call(self.seat, request, activity)
+        return replace(completion, message=_masked(completion.message, self.session.mask))
 
-    def _read(self, reply: Completion, validate: bool) -> Data:
-        question = self.question
-        if reply.finish != "stop":
-            raise Unusable("the model refused" if reply.finish == "refusal" else "it was cut off for being too long")
-        if reply.message.get("tool_calls") and not reply.message.get("content"):
+    def _read(self, completion: Completion) -> T:
+        question, content = self.question, completion.message.get("content")
+        if completion.finish == "refusal":
+            raise Unusable("the model refused")
+        if completion.finish != "stop":
+            raise Unusable("it was cut off for being too long")
+        if completion.message.get("tool_calls") and not content:
             raise Unusable("it calls a tool, and no more tool calls are allowed")
-        found = extract(reply.message.get("content") or "", question.schema["required"])
-        data: Data = schema.tidy(found, question.schema)
-        problems = (schema.problems(data, question.schema) if validate else []) or question.objections(data)
-        if problems:
+        data: dict[str, Any] = schema.tidy(extract(content or "", question.schema["required"]), question.schema)
+        if problems := schema.problems(data, question.schema):
             raise Unusable("; ".join(problems[:5]))
-        data = {key: value for key, value in data.items() if key in question.schema["properties"]}
-        if question.checker:
-            known = question.schema["properties"][question.quotes]["items"]["properties"]
-            claims = ({key: item[key] for key in known if key in item} for item in data.get(question.quotes, []))
-            data[question.quotes] = [question.checker.check(claim) for claim in claims]
-        return data
+        reply = from_data(schema.known_fields(data, question.schema), question.reply)
+        if objections := question.objections(reply):
+            raise Unusable("; ".join(objections[:5]))
+        return reply
+
+    def _checked(self, reply: T) -> list[Evidence]:
+        checker, prover = self.question.checker, self.question.prover
+        if checker is None:
+            return []
+        evidence = [checker.check(claim) for claim in self.question.claims(reply)]
+        if prover is None:
+            return evidence
+        if self.paid and prover.runs and any(item.verified and item.proof for item in evidence):
+            self.session.progress.doing(self.seat, "running its proofs")
+        return [prover.prove(item) if item.verified else item for item in evidence]
 
     def _accept(self, message: Message) -> None:
-        self.turns[self.key] = message
+        """Each turn is kept as it comes, so a run that is cut short repeats none."""
+        if self.session.cache and self.paid:
+            self.session.cache.put(self.key, message)
+        self.turn_keys.append(self.key)
         self.messages.append(message)
         self.key = content_key(self.key, message)
 
@@ -204,38 +235,19 @@ class _Talk:
 
     def _run_tools(self, calls: list[Message]) -> None:
         self.tool_turns += 1
-        for index, call in enumerate(calls):
+        for number, call in enumerate(calls, 1):
             name, arguments = call["function"].get("name", ""), call["function"].get("arguments", "")
             if self.paid:
                 self.session.progress.doing(self.seat, f"{name} {arguments[:80]}")
-            allowed = index < _CALLS_A_TURN
-            result = use(self.question.tools, name, arguments) if allowed else "Error: too many calls at once."
+            if number <= _CALLS_A_TURN:
+                result = use(self.question.tools, name, arguments)
+            else:
+                result = "Error: too many calls at once."
             content = fence("result", self.session.mask(result))
-            if self.tool_turns == TOOL_TURNS and index == len(calls) - 1:
+            if self.tool_turns == TOOL_TURNS and number == len(calls):
                 content += "\nThat was your last tool call. Now answer."
             self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": content})
             self.key = content_key(self.key, content)
-
-    def _items(self, data: Data) -> list[Item]:
-        return data[self.question.quotes] if self.question.checker else []
-
-    def _matters(self, item: Item) -> bool:
-        at_gate = gate.failed(item) and gate.reaches(item.get("severity"), self.session.settings.fail_on)
-        return at_gate or gate.strong_unverified(item)
-
-    def _failed_quotes(self, data: Data) -> str:
-        notes = []
-        for number, item in enumerate(self._items(data), 1):
-            if gate.failed(item):
-                notes.append(f"Item {number} ({path_label(item['file'])}) is {item['status']}: {item['reason']}.")
-                notes.append(f"You quoted:\n{fence('quote', item['snippet'][:2000])}")
-                if item.get("nearest"):
-                    notes.append(f"The nearest real lines:\n{fence('code', own_lines(item['nearest']))}")
-        advice = (
-            "Send your whole reply again. Correct each of these with code that is really there and that shows what "
-            "you claim, keeping its `argument`, or leave it out. Lowering its strength changes nothing."
-        )
-        return "\n".join(["Some of your evidence did not pass the check.", *notes, advice]) if notes else ""
 
 
 def _masked(message: Message, mask: Callable[[str], str]) -> Message:

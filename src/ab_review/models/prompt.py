@@ -5,7 +5,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ab_review.evidence.check import Item
+from ab_review.records.evidence import SourceLine
+from ab_review.records.proofs import Proof
 
 
 def prompt_file(beside: str, name: str) -> str:
@@ -33,6 +34,12 @@ def path_label(path: str) -> str:
     return path if path.isprintable() else json.dumps(path, ensure_ascii=False)
 
 
-def own_lines(lines: Sequence[Item]) -> str:
+def own_lines(lines: Sequence[SourceLine]) -> str:
     """An item's `lines` or `nearest`, in the same form as the diff."""
-    return "\n".join(f"{line['number']} {'-' if line['removed'] else ' '} {line['text']}" for line in lines)
+    return "\n".join(f"{line.number} {'-' if line.removed else ' '} {line.text}" for line in lines)
+
+
+def proof_runs(proof: Proof) -> str:
+    """What each run of a proof showed."""
+    runs = {"Before the change": proof.old, "After the change": proof.new, "With the patch": proof.patched}
+    return "\n".join(f"{name}, exit {run.exit}:\n{fence('output', run.output)}" for name, run in runs.items() if run)

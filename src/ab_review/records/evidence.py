@@ -24,7 +24,7 @@ class Claim(Record, frozen=True, kw_only=True, omit_defaults=True):
     line: int | str | None = None
     snippet: str
     version: Version | None = None
-    argument: str
+    argument: str = ""
     strength: Strength
     severity: Severity | None = None
     fix: str | None = None
@@ -96,6 +96,11 @@ class Evidence(Claim, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def proof_status(self) -> ProofStatus | None:
         return self.proof.status if self.proof else None
+
+    @property
+    def proof_failed(self) -> bool:
+        """Its proof was run, and did not show what it claims."""
+        return self.verified and self.proof_status in ("REFUTED", "INCONCLUSIVE")
 
     @property
     def has_weight(self) -> bool:
