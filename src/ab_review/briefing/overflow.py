@@ -1,0 +1,67 @@
+"""Asking again in halves when a part does not fit a model's window."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ab_review.briefing.brief import Brief, Briefing
+from ab_review.briefing.parts import Part, halves
+from ab_review.errors import Overflow
+from ab_review.models.backend import Seat
+from ab_review.models.session import Session
+from ab_review.store import content_key
+
+T = TypeVar("T")
+
+_MOST_SHRINK = 64
+
+
+@dataclass(frozen=True)
+class Unfit:
+    """A part that overflowed however small it was cut."""
+
+    part: Part
+    error: Overflow
+
+
+@dataclass(frozen=True)
+class Halving(Generic[T]):
+    """`attempt` takes a brief and how many times smaller than usual it is. It raises `Overflow` if that is too large."""
+
+    session: Session
+    seats: tuple[Seat, ...]
+    briefing: Briefing
+    attempt: Callable[[Brief, int], T]
+
+    def run(self, brief: Brief, shrink: int = 1) -> list[T | Unfit]:
+        cache = self.session.cache
+        key = content_key("overflow", [seat.model for seat in self.seats], brief.text)
+        if cache and not self.session.settings.no_cache and cache.get(key):
+            return self._in_halves(brief, shrink, Overflow("The prompt does not fit the model's window."))
+        try:
+            return [self.attempt(brief, shrink)]
+        except Overflow as error:
+            overflow = error
+        if shrink == _MOST_SHRINK:
+            return [Unfit(brief.part, overflow)]
+        results = self._in_halves(brief, shrink, overflow)
+        if _nothing_fitted(results):
+            return [Unfit(brief.part, overflow)]
+        if cache and not any(isinstance(each, Unfit) for each in results):
+            cache.put(key, True)  # so that the next run goes straight to the answers that are kept
+        return results
+
+    def _in_halves(self, brief: Brief, shrink: int, overflow: Overflow) -> list[T | Unfit]:
+        results: list[T | Unfit] = []
+        for part in halves(brief.part) or [brief.part]:
+            smaller = self.briefing.brief(part, shrink * 2)
+            # If nothing fitted however small it was cut, the window is hopeless and the rest is not tried.
+            if _nothing_fitted(results) or smaller.text == brief.text:
+                results.append(Unfit(part, overflow))
+            else:
+                results += self.run(smaller, shrink * 2)
+        return results
+
+
+def _nothing_fitted(results: list[T | Unfit]) -> bool:
+    return bool(results) and all(isinstance(each, Unfit) for each in results)
