@@ -1,1 +1,1 @@
-"""Reading a pull request from GitHub, GitLab or Gitea. Nothing here writes to a forge."""
+"""Talking to GitHub, GitLab and Gitea. A forge is a folder with a reader and a poster, listed in `connect.py`."""

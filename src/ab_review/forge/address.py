@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -13,12 +13,50 @@ Forge = Literal["github", "gitlab", "gitea"]
 GITLAB_HOSTS = ("GITLAB_HOST", "GL_HOST", "GITLAB_URI", "CI_SERVER_URL")
 _NAME = r"/(?!\.\.?/|-/)[\w.~+-]+"
 _NUMBER = r"/(?P<number>[1-9][0-9]{0,9})(?:\.diff|\.patch)?(?:/.*)?"
-_SHAPES: dict[Forge, str] = {
-    "github": rf"(?P<root>)(?P<project>(?:{_NAME}){{2}})/pull{_NUMBER}",
-    "gitlab": rf"(?P<root>)(?P<project>(?:{_NAME}){{2,}}?)(?:/-)?/merge_requests{_NUMBER}",
-    "gitea": rf"(?P<root>(?:{_NAME})*?)(?P<project>(?:{_NAME}){{2}})/pulls{_NUMBER}",
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one forge spells its addresses."""
+
+    name: str
+    pattern: str  # of the path of a pull request's page
+    page: str
+    api: str
+    refs: str
+    sign: str  # between a project and a number, in a reference
+    git_user: str  # the name that goes with a token over HTTP
+
+
+LAYOUTS: dict[Forge, Layout] = {
+    "github": Layout(
+        name="GitHub",
+        pattern=rf"(?P<root>)(?P<project>(?:{_NAME}){{2}})/pull{_NUMBER}",
+        page="pull",
+        api="api/v3",
+        refs="refs/pull",
+        sign="#",
+        git_user="x-access-token",
+    ),
+    "gitlab": Layout(
+        name="GitLab",
+        pattern=rf"(?P<root>)(?P<project>(?:{_NAME}){{2,}}?)(?:/-)?/merge_requests{_NUMBER}",
+        page="-/merge_requests",
+        api="api/v4",
+        refs="refs/merge-requests",
+        sign="!",
+        git_user="oauth2",
+    ),
+    "gitea": Layout(
+        name="Gitea",
+        pattern=rf"(?P<root>(?:{_NAME})*?)(?P<project>(?:{_NAME}){{2}})/pulls{_NUMBER}",
+        page="pulls",
+        api="api/v1",
+        refs="refs/pull",
+        sign="#",
+        git_user="x-access-token",
+    ),
 }
-_PAGES = {"github": "pull", "gitlab": "-/merge_requests", "gitea": "pulls"}
 _FORMS = (
     "Give https://HOST/OWNER/REPO/pull/N (GitHub), https://HOST/GROUP/REPO/-/merge_requests/N (GitLab) "
     "or https://HOST/OWNER/REPO/pulls/N (Gitea, Forgejo)."
@@ -32,6 +70,15 @@ class Address:
     root: str  # the path that the forge is served under, if any
     project: str  # owner/repo, or group/subgroup/repo
     number: int
+    named_api: str = ""  # where CI says that the API is
+
+    @property
+    def layout(self) -> Layout:
+        return LAYOUTS[self.forge]
+
+    @property
+    def reference(self) -> str:
+        return f"{self.project}{self.layout.sign}{self.number}"
 
     @property
     def host(self) -> str:
@@ -43,7 +90,7 @@ class Address:
 
     @property
     def url(self) -> str:
-        return f"{self.origin}{self.root}/{self.project}/{_PAGES[self.forge]}/{self.number}"
+        return f"{self.origin}{self.root}/{self.project}/{self.layout.page}/{self.number}"
 
     @property
     def clone_url(self) -> str:
@@ -51,13 +98,21 @@ class Address:
 
     @property
     def ref(self) -> str:
-        return f"refs/{'merge-requests' if self.forge == 'gitlab' else 'pull'}/{self.number}/head"
+        return f"{self.layout.refs}/{self.number}/head"
 
     @property
     def api(self) -> str:
+        if self.named_api:
+            return self.named_api
         if self.forge == "github" and (self.host == "github.com" or self.host.endswith(".ghe.com")):
             return f"https://api.{self.host}"
-        return f"{self.origin}{self.root}/api/{ {'github': 'v3', 'gitlab': 'v4', 'gitea': 'v1'}[self.forge] }"
+        return f"{self.origin}{self.root}/{self.layout.api}"
+
+    def renamed(self, project: str | None) -> "Address":
+        """Under the name that the forge now has for the project, if that is a usable one."""
+        if project and re.fullmatch(rf"(?:{_NAME}){{2,}}", f"/{project}", re.ASCII) and not project.endswith("/.."):
+            return replace(self, project=project)
+        return self
 
 
 def origin_of(url: str) -> str | None:
@@ -71,8 +126,11 @@ def origin_of(url: str) -> str | None:
         return None
     if host in ("github.com", "www.github.com") and port is None:
         return "https://github.com"
-    usual = port in (None, {"http": 80, "https": 443}[parts.scheme])
-    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual else f':{port}'}"
+    if ":" in host:
+        host = f"[{host}]"
+    if port is None or (parts.scheme, port) in (("http", 80), ("https", 443)):
+        return f"{parts.scheme}://{host}"
+    return f"{parts.scheme}://{host}:{port}"
 
 
 def parse(typed: str, environment: Mapping[str, str]) -> Address:
@@ -80,9 +138,9 @@ def parse(typed: str, environment: Mapping[str, str]) -> Address:
     if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?/", url):
         url = f"https://{url}"
     if origin := origin_of(url):
-        for forge, shape in _SHAPES.items():
+        for forge, layout in LAYOUTS.items():
             root = _gitlab_root(url, environment) if forge == "gitlab" else ""
-            if match := re.fullmatch(shape, urlsplit(url).path.removeprefix(root), re.ASCII):
+            if match := re.fullmatch(layout.pattern, urlsplit(url).path.removeprefix(root), re.ASCII):
                 return Address(forge, origin, root + match["root"], match["project"][1:], int(match["number"]))
     raise ReviewError(f"'{re.sub(r'//[^/]*@', '//', typed)}' is not the URL of a pull request.", _FORMS)
 

@@ -1,145 +1,157 @@
-"""GET requests to one forge's API, and what each failure means to the user."""
+"""Requests to one forge's API: paging, waiting out a rate limit, and decoding replies into records."""
 
 import json
-import re
+import ssl
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from email.message import Message
-from http.client import HTTPException
-from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urljoin, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from collections.abc import Iterator, Mapping
+from types import GenericAlias
+from typing import Any, Self, TypeVar
+
+import httpx
+import msgspec
 
 from ab_review import __version__
 from ab_review.errors import Incomplete, ReviewError
+from ab_review.forge import refusals
 from ab_review.forge.address import Address, origin_of
-from ab_review.forge.tokens import Token, how_to_log_in
+from ab_review.forge.tokens import Token
+from ab_review.records.base import from_data
 
-_SECONDS, _MOST_REDIRECTS, _MOST_PAGES, _LARGEST_REPLY = 30, 5, 1000, 50_000_000
+T = TypeVar("T")
+
+_SECONDS = 30
+_MOST_REDIRECTS = 5
+_MOST_PAGES = 1000
+_LARGEST_REPLY = 50_000_000
 _PAUSES = (0.3, 1.0)  # before each further attempt at a server error
 
 
-class _NoRedirects(HTTPRedirectHandler):
-    """urllib would carry the token along to wherever a redirect leads."""
-
-    def redirect_request(self, *_: object, **__: object) -> None:
-        return None
-
-
-@dataclass(frozen=True)
-class _Response:
-    status: int
-    headers: Message
-    body: bytes
-
-
-@dataclass(frozen=True)
 class Client:
-    address: Address
-    token: Token | None
+    """Use it as a context manager. `patience` is how many seconds it may spend, in all, waiting for a rate limit."""
 
-    def get(self, path: str) -> Any:
-        return self._json(self._follow(self.address.api + path))
+    def __init__(self, address: Address, token: Token | None, patience: float = 0) -> None:
+        self.address = address
+        self.token = token
+        self._patience = patience
+        headers = {"Accept": "application/json", "User-Agent": f"git-ab-review/{__version__}"}
+        if token:
+            headers["Authorization"] = f"Bearer {token.value}"  # httpx drops it on a redirect to another host
+        try:
+            authorities = ssl.create_default_context()  # the system's, which git trusts too
+            self._http = httpx.Client(
+                headers=headers, timeout=_SECONDS, max_redirects=_MOST_REDIRECTS, verify=authorities
+            )
+        except (ValueError, httpx.InvalidURL):
+            raise ReviewError("A proxy variable holds no usable URL.", "Check HTTPS_PROXY and ALL_PROXY.") from None
 
-    def every(self, path: str) -> Iterator[Any]:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def get(self, path: str, kind: type[T]) -> T:
+        return self._decode(self._request("GET", self.address.api + path), kind)
+
+    def finds(self, path: str) -> bool:
+        """For the endpoints that answer a question with their status."""
+        try:
+            self._request("GET", self.address.api + path)
+        except refusals.Denied:
+            return False
+        return True
+
+    def send(self, method: str, path: str, body: Mapping[str, Any]) -> None:
+        self._request(method, self.address.api + path, body)
+
+    def post(self, url: str, body: Mapping[str, Any], kind: type[T]) -> T:
+        """For a reply that is needed. `url` is whole, since GraphQL is served beside the rest of an API."""
+        return self._decode(self._request("POST", url, body), kind)
+
+    def every(self, path: str, kind: type[T], size: str = "per_page=100") -> Iterator[T]:
         """The entries of all pages."""
-        first = self.address.api + path
-        size = "limit=50" if self.address.forge == "gitea" else "per_page=100"
-        url, seen, count = f"{first}?{size}", set[str](), 0
-        while url not in seen and len(seen) < _MOST_PAGES:
+        first = httpx.URL(f"{self.address.api}{path}?{size}")
+        url: httpx.URL | None = first
+        seen: set[httpx.URL] = set()
+        count = 0
+        pages: Any = GenericAlias(list, kind) | None  # Gitea writes an empty list as null
+        while url:
+            if url in seen or len(seen) == _MOST_PAGES:
+                raise Incomplete(f"The pages of comments from {self.address.host} never end.", "Run again later.")
             seen.add(url)
-            response = self._follow(url)
-            page = self._json(response) or []
-            if not isinstance(page, list):
-                raise self.unexpected()
+            response = self._request("GET", str(url))
+            page: list[T] = self._decode(response, pages) or []
             yield from page
             count += len(page)
+            url = _next_page(first, response)
             total = response.headers.get("X-Total-Count", "")
-            if link := re.search(r'<([^>]*)>[^<]*\brel="?next\b', ", ".join(response.headers.get_all("Link", []))):
-                # Behind a proxy, a forge links to its inner name. The page is the same one at the name we know.
-                url = urljoin(url, link[1])
-                url = url if origin_of(url) == origin_of(first) else f"{first}?{urlsplit(url).query}"
-            elif (number := response.headers.get("X-Next-Page", "")).isdecimal():
-                url = f"{first}?{size}&page={number}"
-            elif page and total.isdecimal() and count < int(total):  # some of Gitea's lists have no links
-                url = f"{first}?{size}&page={len(seen) + 1}"
-            else:
-                return
-        raise Incomplete(f"The pages of comments from {self.address.host} never end.", "Run again later.")
+            if not url and page and total.isdecimal() and count < int(total):  # some of Gitea's lists have no links
+                url = first.copy_set_param("page", len(seen) + 1)
 
     def unexpected(self) -> ReviewError:
-        name = {"github": "GitHub", "gitlab": "GitLab", "gitea": "Gitea"}[self.address.forge]
-        cause = f"{self.address.api} did not answer as {name}'s API does."
+        cause = f"{self.address.api} did not answer as {self.address.layout.name}'s API does."
         return ReviewError(cause, "Check the URL, and that no proxy or login page stands in between.")
 
-    def _json(self, response: _Response) -> Any:
+    def _decode(self, response: httpx.Response, kind: type[T]) -> T:
         try:
-            return json.loads(response.body)
-        except (ValueError, RecursionError):
+            return from_data(json.loads(response.content), kind)
+        except (ValueError, RecursionError, msgspec.ValidationError):
             raise self.unexpected() from None
 
-    def _follow(self, url: str) -> _Response:
-        for _ in range(_MOST_REDIRECTS):
-            response = self._send(url)
-            for pause in _PAUSES:
-                if response.status >= 500:
-                    time.sleep(pause)
-                    response = self._send(url)
-            if response.status < 300:
+    def _request(self, method: str, url: str, body: Mapping[str, Any] | None = None) -> httpx.Response:
+        # A POST that ends in a server error may have taken effect, so trying again could repeat a comment.
+        pauses = [] if method == "POST" else list(_PAUSES)
+        while True:
+            response = self._attempt(method, url, body)
+            if response.is_success:
                 return response
-            if response.status >= 400:
-                raise self._refusal(response)
-            url = urljoin(url, response.headers.get("Location", ""))
-            if not origin_of(url):
-                break
-        raise self.unexpected()
+            if response.status_code < 400:
+                raise self.unexpected()
+            wait = refusals.rate_limit_wait(response)
+            if wait is not None and wait <= self._patience:
+                self._patience -= wait
+                time.sleep(wait)
+            elif response.is_server_error and pauses:
+                time.sleep(pauses.pop(0))
+            else:
+                raise refusals.explain(response, self.address, self.token)
 
-    def _send(self, url: str) -> _Response:
-        headers = {"Accept": "application/json", "User-Agent": f"git-ab-review/{__version__}"}
-        if self.token and origin_of(url) == origin_of(self.address.api):
-            headers["Authorization"] = f"Bearer {self.token.value}"
+    def _attempt(self, method: str, url: str, body: Mapping[str, Any] | None) -> httpx.Response:
+        content, headers = None, {}
+        if body is not None:
+            content, headers = json.dumps(body), {"Content-Type": "application/json"}
+        follow = method == "GET"  # a redirect would turn a write into a read, which would look like success
         try:
-            try:
-                reply = build_opener(_NoRedirects).open(Request(url, headers=headers), timeout=_SECONDS)
-            except HTTPError as error:
-                reply = error
-            with reply:
-                return _Response(reply.status, reply.headers, reply.read(_LARGEST_REPLY))
-        except (OSError, HTTPException, UnicodeError) as error:
-            reason = str(getattr(error, "reason", error))
-            remedy = "Name its authority in SSL_CERT_FILE." if "CERTIFICATE" in reason else "Check the URL and network."
-            raise Incomplete(f"{self.address.host} could not be reached: {reason}.", remedy) from None
+            with self._http.stream(method, url, content=content, headers=headers, follow_redirects=follow) as response:
+                return self._whole(response)
+        except (httpx.TooManyRedirects, httpx.UnsupportedProtocol, httpx.InvalidURL):
+            raise self.unexpected() from None
+        except (httpx.HTTPError, UnicodeError) as error:
+            remedy = "Check the URL and network."
+            if "CERTIFICATE" in str(error):
+                remedy = "Name its authority in SSL_CERT_FILE."
+            raise Incomplete(f"{self.address.host} could not be reached: {str(error).rstrip('.')}.", remedy) from None
 
-    def _refusal(self, response: _Response) -> ReviewError:
-        address, token, status = self.address, self.token, response.status
-        said, log_in = _message(response.body), how_to_log_in(self.address)
-        spent = response.headers.get("X-RateLimit-Remaining") == "0" or "Retry-After" in response.headers
-        if status == 429 or (status == 403 and (spent or "rate limit" in said.lower())):
-            more = "" if token else f" For a higher limit, {log_in}."
-            return Incomplete(f"The rate limit of {address.host} is reached.", f"Run again {_when(response)}.{more}")
-        if status not in (401, 403, 404, 410):
-            return Incomplete(f"{address.host} answered with HTTP {status}{said}.", "Run again later.")
-        if not token:
-            cause = f"{address.url} was not found, or it is private, and there is no token for {address.host}."
-            return ReviewError(cause, f"Check the URL. If it is private, {log_in}.")
-        if status in (401, 403):
-            cause = f"{address.host} refused the token from {token.source}{said}."
-            return ReviewError(cause, "Renew it, or let it read the repository, its pull requests and its issues.")
-        cause = f"{address.url} was not found, or it is private and the token from {token.source} cannot see it."
-        return ReviewError(cause, "Check the URL, and what the token may read.")
+    def _whole(self, response: httpx.Response) -> httpx.Response:
+        content = bytearray()
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > _LARGEST_REPLY:
+                raise self.unexpected()
+        response.headers.pop("Content-Encoding", None)  # it is decoded by now
+        return httpx.Response(
+            response.status_code, headers=response.headers, content=bytes(content), request=response.request
+        )
 
 
-def _message(body: bytes) -> str:
-    with suppress(ValueError, KeyError, TypeError, RecursionError):
-        return f" ({' '.join(str(json.loads(body)['message']).split())[:200]})"
-    return ""
-
-
-def _when(response: _Response) -> str:
-    wait = response.headers.get("Retry-After", "")
-    reset = response.headers.get("X-RateLimit-Reset") or response.headers.get("RateLimit-Reset", "")
-    seconds = int(wait) if wait.isdecimal() else int(reset) - int(time.time()) if reset.isdecimal() else 0
-    return "later" if seconds <= 0 else f"in {seconds} seconds" if seconds < 120 else f"in {-(-seconds // 60)} minutes"
+def _next_page(first: httpx.URL, response: httpx.Response) -> httpx.URL | None:
+    if link := response.links.get("next"):
+        url = response.url.join(link["url"])
+        if origin_of(str(url)) == origin_of(str(first)):
+            return url
+        # Behind a proxy, a forge links to its inner name. The page is the same one at the name we know.
+        return first.copy_with(query=url.query)
+    number = response.headers.get("X-Next-Page", "")
+    if number.isdecimal():
+        return first.copy_set_param("page", number)
+    return None

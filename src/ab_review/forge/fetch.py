@@ -1,17 +1,14 @@
 """Bringing a pull request's commits into a repository as bare objects: no ref, no tag and no FETCH_HEAD."""
 
 import base64
-import os
 import re
-import subprocess
 from collections.abc import Mapping
 
 from ab_review.errors import Incomplete
-from ab_review.files import cache_folder
 from ab_review.forge.address import Address
 from ab_review.forge.pull import Pull
 from ab_review.forge.tokens import Token, how_to_log_in
-from ab_review.git.repo import Repo, outside_hook
+from ab_review.git.repo import Repo
 
 _OBJECTS_ONLY = (
     *("--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--no-prune", "--no-recurse-submodules"),
@@ -24,24 +21,9 @@ def remotes_of(repo: Repo, address: Address) -> list[str]:
     host = re.escape(re.sub(r":\d+$", "", address.host))
     project = rf"(?:{re.escape(address.root[1:])}/)?{re.escape(address.project)}"
     same = re.compile(rf"(?:\w+://)?(?:[^/]*@)?{host}(?::\d+/|:/?|/){project}(?:\.git)?/?", re.IGNORECASE)
-    rows = (
-        row.partition(" ") for row in (repo.maybe("config", "--get-regexp", r"^remote\..*\.url$") or "").split("\n")
-    )
+    listing = repo.maybe("config", "--get-regexp", r"^remote\..*\.url$") or ""
+    rows = (row.partition(" ") for row in listing.split("\n"))
     return [key.removeprefix("remote.").removesuffix(".url") for key, _, url in rows if same.fullmatch(url)]
-
-
-def cached_clone(pull: Pull) -> Repo:
-    """An empty working tree with the objects of earlier fetches. Only its owner can read it."""
-    top = cache_folder("clones")
-    folder = top / re.sub(r"[^\w.-]", "_", pull.address.host) / pull.address.project.lower().replace("/", "%")
-    top.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not (folder / ".git" / "objects").is_dir():
-        hashes = "sha256" if len(pull.head) == 64 else "sha1"
-        command = ["git", "init", "--quiet", "--template=", f"--object-format={hashes}", str(folder)]
-        done = subprocess.run(command, env=outside_hook(os.environ), capture_output=True)
-        if done.returncode and not (folder / ".git" / "objects").is_dir():  # another run may have been first
-            raise Incomplete(f"{folder} could not be made: {_complaint(done.stderr)}.", "Check XDG_CACHE_HOME.")
-    return Repo(folder)
 
 
 def fetch(repo: Repo, pull: Pull, token: Token | None, remotes: list[str]) -> tuple[str, str]:
@@ -55,17 +37,20 @@ def fetch(repo: Repo, pull: Pull, token: Token | None, remotes: list[str]) -> tu
             rows = (row.partition("\t") for row in done.stdout.decode(errors="replace").splitlines())
             tips = {name: commit for commit, _, name in rows}
             head = tips.get(address.ref, pull.head)  # GitLab deletes the ref some days after a merge
-            target = tips.get(branch, pull.base) if pull.is_open else pull.base or tips.get(branch, "")
+            target = tips.get(branch, pull.base)
+            if pull.base and not pull.is_open:
+                target = pull.base  # by now the branch may hold the change itself
             if not head or not target:
                 raise Incomplete(f"{address.url} has no commits yet.", "Run again in a moment.")
             if missing := [commit for commit in dict.fromkeys((target, head)) if not repo.find(commit)]:
                 done = repo.call("fetch", *_OBJECTS_ONLY, "--", source, *missing, stdin=b"", **env)
             if done.returncode == 0:
                 return target, head
-        complaints.append(_complaint(done.stderr))
-    remedy = (
-        f"Let the token from {token.source} read the code" if token else f"If it is private, {how_to_log_in(address)}"
-    )
+        complaints.append(complaint(done.stderr))
+    if token:
+        remedy = f"Let the token from {token.source} read the code"
+    else:
+        remedy = f"If it is private, {how_to_log_in(address)}"
     raise Incomplete(f"git could not fetch {address.url}: {complaints[0]}.", f"{remedy}, or run again later.")
 
 
@@ -73,8 +58,7 @@ def _git_environment(inherited: Mapping[str, str], address: Address, token: Toke
     """Settings for one command. They go in variables, since anyone on the machine can read a command line."""
     settings = [("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "120")]
     if token:
-        user = "oauth2" if address.forge == "gitlab" else "x-access-token"
-        login = base64.b64encode(f"{user}:{token.value}".encode()).decode()
+        login = base64.b64encode(f"{address.layout.git_user}:{token.value}".encode()).decode()
         section = f"http.{address.clone_url}"
         settings += [
             (f"{section}.extraHeader", ""),  # drops the header that a CI checkout leaves; two would be refused
@@ -88,5 +72,5 @@ def _git_environment(inherited: Mapping[str, str], address: Address, token: Toke
     return env
 
 
-def _complaint(stderr: bytes) -> str:
+def complaint(stderr: bytes) -> str:
     return " ".join(stderr.decode(errors="replace").replace("fatal: ", "").split())[:300].rstrip(".")

@@ -27,3 +27,4 @@ class Pull:
     head: str  # commit ids, as the forge last recorded them
     base: str
     comments: tuple[Comment, ...] = ()
+    comments_unread: str = ""  # why the comments could not be read, if they could not

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from ab_review.evidence.masks import mask, masker
 from ab_review.forge.address import parse
-from ab_review.forge.client import Client
-from ab_review.forge.fetch import cached_clone, fetch, remotes_of
+from ab_review.forge.clones import cached_clone, prune_clones
+from ab_review.forge.fetch import fetch, remotes_of
 from ab_review.forge.pull import Pull
-from ab_review.forge.readers import read_pull
 from ab_review.forge.tokens import Token, find_token
 from ab_review.git.change import Comparison
 from ab_review.git.repo import NotARepository, Repo
 from ab_review.git.scopes import Scope, between, compare, limit, merge_base
+
+_SHORTEST_SECRET = 8
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,23 @@ def open_target(
         with Repo(folder) as repo:
             yield Target(repo, compare(repo, scope))
         return
+    from ab_review.forge.connect import read_pull
+
     address = parse(scope.values[0] if scope.values else "", os.environ)
     token, usual = find_token(address, os.environ), masker(os.environ)
     note(f"Reading {address.url}")
-    known = [token.value] if token and len(token.value) >= 8 else []
-    pull = read_pull(Client(address, token), lambda text: mask(usual(text), known), comments)
+    known = []
+    if token and len(token.value) >= _SHORTEST_SECRET:
+        known.append(token.value)
+    pull = read_pull(address, token, lambda text: mask(usual(text), known), comments)
+    if pull.comments_unread:
+        note(pull.comments_unread)
     with ExitStack() as stack:
         here = None
         with suppress(NotARepository):
             here = stack.enter_context(Repo(folder))
         target = _fetched(here, pull, token, stack, note)
+        prune_clones()
         yield replace(target, comparison=limit(target.repo, target.comparison, scope.paths))
 
 
@@ -53,22 +61,28 @@ def _fetched(
     address = pull.address
     remotes = remotes_of(here, address) if here else []
     # A shallow clone may lack the merge base, and deepening it would change it.
-    in_place = here is not None and bool(remotes) and not here.shallow
-    holder = here if here and in_place else stack.enter_context(cached_clone(pull))
-    note(f"Fetching {address.ref}" + ("" if in_place else f" into {holder.root}"))
-    if here and not in_place:
+    if here and remotes and not here.shallow:
+        note(f"Fetching {address.ref}")
+        return _compared(here, pull, *fetch(here, pull, token, remotes))
+
+    clone = stack.enter_context(cached_clone(pull))
+    note(f"Fetching {address.ref} into {clone.root}")
+    if here:
         remotes = [here.text("remote", "get-url", "--", name) for name in remotes]
-    target, head = fetch(holder, pull, token, remotes)
-    if not in_place:
-        # With refs to offer, the next fetch brings only what is new.
-        holder.call("update-ref", address.ref, head)
-        holder.call("update-ref", address.ref.removesuffix("head") + "base", target)
-    base = merge_base(holder, target, head, pull.base_branch)
-    name = f"{address.project}{'!' if address.forge == 'gitlab' else '#'}{address.number}"
-    comparison = between(holder, "pr", f"{name} ({base[:7]} to {head[:7]})", base, head, target)
-    repo = holder
-    if here and not in_place and here.empty_tree == holder.empty_tree:
+    target_commit, head = fetch(clone, pull, token, remotes)
+    # With refs to offer, the next fetch brings only what is new.
+    clone.call("update-ref", address.ref, head)
+    clone.call("update-ref", address.ref.removesuffix("head") + "base", target_commit)
+    target = _compared(clone, pull, target_commit, head)
+    if here and here.empty_tree == clone.empty_tree:
         # The user's repository only borrows the objects. Its own settings apply, and it keeps the report.
-        here.env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = str(holder.objects)
-        repo = here
+        here.env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = str(clone.objects)
+        return replace(target, repo=here)
+    return target
+
+
+def _compared(repo: Repo, pull: Pull, target_commit: str, head: str) -> Target:
+    base = merge_base(repo, target_commit, head, pull.base_branch)
+    name = pull.address.reference
+    comparison = between(repo, "pr", f"{name} ({base[:7]} to {head[:7]})", base, head, target_commit)
     return Target(repo, replace(comparison, branch=name), replace(pull, head=head, base=base))

@@ -55,7 +55,10 @@ def _homes(address: Address, environment: Mapping[str, str]) -> Iterator[tuple[t
     # A workflow's GITHUB_TOKEN is its own server's, on GitHub Enterprise and on Gitea alike.
     workflow, named = first("GITHUB_SERVER_URL"), first("GH_HOST")
     if address.forge == "github":
-        yield _GITHUB, named if named.endswith(".ghe.com") else workflow or "github.com"
+        if named.endswith(".ghe.com"):
+            yield _GITHUB, named
+        else:
+            yield _GITHUB, workflow or "github.com"
         if address.host != "github.com":
             yield _ENTERPRISE, named or workflow
     elif address.forge == "gitlab":
@@ -70,8 +73,9 @@ def _is_home(home: str, address: Address) -> bool:
     """A host named without a scheme means HTTPS, except on this machine."""
     if "://" in home:
         return origin_of(home) == address.origin
-    schemes = ("https", "http") if re.fullmatch(_LOOPBACK, address.host) else ("https",)
-    return any(origin_of(f"{scheme}://{home}") == address.origin for scheme in schemes)
+    if re.fullmatch(_LOOPBACK, address.host) and origin_of(f"http://{home}") == address.origin:
+        return True
+    return origin_of(f"https://{home}") == address.origin
 
 
 def _from_gh(address: Address, environment: Mapping[str, str]) -> Token | None:
@@ -85,4 +89,6 @@ def _from_gh(address: Address, environment: Mapping[str, str]) -> Token | None:
     except (OSError, subprocess.TimeoutExpired):
         return None
     value = done.stdout.decode(errors="replace").strip()
-    return Token(value, "`gh auth token`") if done.returncode == 0 and re.fullmatch(r"[!-~]+", value) else None
+    if done.returncode or not re.fullmatch(r"[!-~]+", value):
+        return None
+    return Token(value, "`gh auth token`")

@@ -1,0 +1,87 @@
+"""What each forge provides, and the values that cross that line."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from ab_review.forge.pull import Comment, Pull
+
+DELETED_USER = "a deleted user"
+
+
+@dataclass(frozen=True)
+class Account:
+    login: str
+    id: int = 0
+    role: str = ""  # what the forge says of it beside a comment, in the forge's own words
+
+
+@dataclass(frozen=True)
+class PostedComment:
+    """A comment as it stands on the forge, unmasked, with what is needed to edit it."""
+
+    id: int
+    author: Account
+    body: str
+    thread: str = ""  # where a thread has an id of its own
+
+
+@dataclass(frozen=True)
+class Position:
+    """A line of the pull request's diff. An added line has no `old_line`, and a removed one no `new_line`."""
+
+    path: str
+    old_path: str
+    old_line: int | None
+    new_line: int | None
+    lines_above: int = 0  # how many more lines a suggestion replaces
+
+
+@dataclass(frozen=True)
+class InlineDraft:
+    key: str  # of its finding
+    position: Position
+    body: str
+
+
+class Reader(Protocol):
+    def pull(self) -> Pull:
+        """Without its comments."""
+
+    def discussion(self) -> Iterable[Comment]:
+        """Every kind of comment, for a model to read."""
+
+    def conversation(self) -> list[PostedComment]:
+        """The comments on the pull request as a whole, oldest first."""
+
+    def inline_comments(self) -> list[PostedComment]:
+        """The comments on lines."""
+
+    def own_login(self) -> str | None:
+        """The token's account, if the forge will tell."""
+
+    def belongs_to_project(self, account: Account) -> bool:
+        """Whether this is the forge's CI account or one that the project has let in, rather than a passer-by."""
+
+
+class Poster(Protocol):
+    longest_comment: ClassVar[int]  # in bytes
+
+    def suggestion_fence(self, position: Position) -> str | None:
+        """What follows the backticks of a suggestion here. None if the forge could not apply one."""
+
+    def discover_login(self) -> str | None:
+        """The token's account, where only a write will tell."""
+
+    def add_comment(self, body: str) -> int:
+        """Returns its id."""
+
+    def edit_comment(self, comment_id: int, body: str) -> None: ...
+
+    def add_inline(self, head: str, drafts: Sequence[InlineDraft]) -> Iterable[str]:
+        """Yields the key of each draft once it is posted. One whose position is rejected is passed over."""
+
+    def edit_inline(self, comment: PostedComment, body: str) -> None: ...
+
+    def resolve(self, comment: PostedComment, resolved: bool) -> None:
+        """Raises `Denied` if the token, or the forge, cannot."""
