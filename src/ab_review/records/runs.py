@@ -1,0 +1,9 @@
+"""What one command did in the sandbox."""
+
+from ab_review.records.base import Record
+
+
+class Run(Record, frozen=True):
+    exit_code: int  # 128 plus the signal's number for a command that was killed
+    limit_hit: str | None  # "time", "memory", "process", "disk" or "output"
+    output: str  # both streams, masked, with both ends kept

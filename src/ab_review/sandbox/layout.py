@@ -1,0 +1,123 @@
+"""What a run on one tree is given: the files, the borrowed dependencies, the toolchains and the variables."""
+
+import os
+import posixpath
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ab_review.git.repo import Repo
+from ab_review.sandbox.borrow import Borrower
+from ab_review.sandbox.bubblewrap import SYSTEM
+from ab_review.sandbox.ignored import find_ignored
+from ab_review.sandbox.imports import python_path
+from ab_review.sandbox.job import Job, Limits
+from ab_review.sandbox.secrets import IN_TOOLCHAINS
+from ab_review.sandbox.snapshot import Snapshot
+from ab_review.sandbox.toolchains import Toolchains
+from ab_review.sandbox.tree import Tree, read_tree
+
+_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "CI": "1",  # or test runners wait for changes
+    "USER": "sandbox",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "UV_NO_SYNC": "1",
+    "UV_OFFLINE": "1",
+    "PIP_NO_INDEX": "1",
+    "npm_config_offline": "true",
+    "npm_config_update_notifier": "false",
+    "CARGO_NET_OFFLINE": "true",
+    "CARGO_INCREMENTAL": "0",
+    "GOPROXY": "off",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A tree with its generated files."""
+
+    tree: Tree
+    python_path: list[str]
+
+
+class Layout:
+    def __init__(
+        self,
+        repo: Repo,
+        sandbox_paths: tuple[str, ...],
+        hidden: Callable[[str], bool],
+        mask: Callable[[str], str],
+        mounts: bool,
+    ) -> None:
+        """With `mounts`, the snapshot is seen at the working tree's path, where editable installs point."""
+        self._repo, self._hidden, self._mounts = repo, hidden, mounts
+        self._root = repo.root.resolve()
+        self._ignored = find_ignored(repo, hidden, mask)
+        self._tools = Toolchains(self._root, [self._root / each for each in self._ignored.environments], sandbox_paths)
+
+    def source(self, tree_id: str) -> Source:
+        tree = read_tree(self._repo, tree_id, self._hidden)
+        generated = {name: data for name, data in self._ignored.generated.items() if tree.has_room_for(name)}
+        tree = tree.with_files(generated)
+        return Source(tree, python_path(tree, self._tools.site_packages))
+
+    def job(self, command: str, source: Source, snapshot: Snapshot, limits: Limits) -> Job:
+        """Also puts the dependencies into `snapshot`, which holds the source."""
+        top, tmp = snapshot.project, snapshot.tmp
+        if self._mounts:
+            top, tmp = self._root, Path("/tmp")
+        readable = self._borrow(source.tree, snapshot) | _outermost(self._tools.readable)
+        path = [top / ".venv/bin", top / "node_modules/.bin", *self._tools.path]
+        variables = _VARIABLES | self._tools.variables
+        variables["PATH"] = _joined(path)
+        variables["PYTHONPATH"] = _joined(top / folder for folder in source.python_path)
+        variables["HOME"], variables["TMPDIR"] = str(tmp / "home"), str(tmp)
+        variables["GIT_CEILING_DIRECTORIES"] = str(top.parent)
+        # Models write for bash, which is not `sh` everywhere.
+        shell = shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh"
+        return Job(command, snapshot.area, top, limits, variables, readable, self._concealed(readable, snapshot), shell)
+
+    def _borrow(self, tree: Tree, snapshot: Snapshot) -> dict[Path, Path]:
+        borrower = Borrower(self._root, snapshot.project, self._mounts)
+        # A module that was compiled from Python would hide the snapshot's source of it.
+        compiled = [name for name in self._ignored.compiled if not tree.holds(_python_source(name))]
+        taken: tuple[str, ...] = ()
+        for name in sorted(
+            {*self._ignored.environments, *self._ignored.node_modules, *compiled, *self._tools.in_project}
+        ):
+            if not tree.has_room_for(name) or name.startswith(taken) or name.split("/")[0] == ".git":
+                continue
+            taken += (f"{name}/",)
+            if name in self._ignored.node_modules:
+                borrower.borrow_node_modules(name)
+            elif not self._hidden(name):
+                borrower.borrow(name)
+        return borrower.readable
+
+    def _concealed(self, readable: dict[Path, Path], snapshot: Snapshot) -> list[Path]:
+        common = self._repo.common_dir
+        private = [Path.home(), self._root, common, snapshot.area.parent.parent]
+        if common.name == ".git":
+            private.append(common.parent)  # the main working tree, when this is a linked one
+        folders = [Path("/usr"), Path("/usr/local"), *(real for real in readable.values() if real.is_dir())]
+        private += [folder / name for folder in folders for name in IN_TOOLCHAINS]
+        return [path.resolve() for path in private if os.access(path, os.F_OK)]
+
+
+def _python_source(compiled: str) -> str:
+    folder, name = posixpath.split(compiled)
+    return posixpath.join(folder, name.partition(".")[0] + ".py")
+
+
+def _joined(paths: Iterable[Path]) -> str:
+    return os.pathsep.join(dict.fromkeys(map(str, paths)))
+
+
+def _outermost(readable: dict[Path, Path]) -> dict[Path, Path]:
+    """Without what another folder shows already. Nothing can be mounted on a link in a read-only folder."""
+    shown = {*readable, *SYSTEM}
+    return {seen: real for seen, real in readable.items() if seen not in SYSTEM and shown.isdisjoint(seen.parents)}

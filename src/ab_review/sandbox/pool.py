@@ -1,0 +1,87 @@
+"""The kept snapshots: a fixed number of places, shared by all repositories and processes, one run to each."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ab_review.sandbox.snapshot import Snapshot, remove
+from ab_review.sandbox.watch import Cancelled
+
+PLACES, MOST_BYTES, MOST_DAYS = 8, 2_000_000_000, 14
+_SECONDS_TO_WRITE_A_FILE = 0.0002
+
+
+@dataclass(frozen=True)
+class _Place:
+    folder: Path
+    owner: bytes = b""
+    size: int = 0
+    used: float = 0
+
+
+class Pool:
+    def __init__(self, folder: Path, repository: Path) -> None:
+        self._folder, self._owner = folder, os.fsencode(repository)
+
+    @contextmanager
+    def take(self, files: int, stopped: Callable[[], bool]) -> Iterator[Snapshot]:
+        """A snapshot of this repository is waited for about as long as writing another would take."""
+        patience = time.monotonic() + files * _SECONDS_TO_WRITE_A_FILE
+        while not stopped():
+            places = self._places()
+            choices = [place for place in places if place.owner == self._owner]
+            if not choices or time.monotonic() > patience:
+                choices += [place for place in reversed(places) if place.owner != self._owner]
+            for place in choices:
+                with _locked(place) as held:
+                    if held:
+                        snapshot = Snapshot(place.folder)
+                        self.note_size(snapshot, place.size)
+                        yield snapshot
+                        return
+            time.sleep(0.02)
+        raise Cancelled
+
+    def note_size(self, snapshot: Snapshot, size: int) -> None:
+        snapshot.area.mkdir(parents=True, exist_ok=True)
+        (snapshot.area.parent / "owner").write_bytes(b"%d %s" % (size, self._owner))
+
+    def prune(self) -> None:
+        """Drops what is old, or beyond the total size, or of a repository that is gone. The newest may be any size."""
+        total, oldest = 0, time.time() - MOST_DAYS * 86400
+        for place in self._places():
+            too_much = total and total + place.size > MOST_BYTES
+            if place.owner and (too_much or place.used < oldest or not Path(os.fsdecode(place.owner)).exists()):
+                with _locked(place) as held, suppress(OSError):
+                    if held:
+                        remove(place.folder)
+            else:
+                total += place.size
+
+    def _places(self) -> list[_Place]:
+        """The most recently used first."""
+        places = []
+        for number in range(PLACES):
+            folder = self._folder / str(number)
+            try:
+                size, _, owner = (folder / "owner").read_bytes().partition(b" ")
+                places.append(_Place(folder, owner, int(size), (folder / "owner").stat().st_mtime))
+            except (OSError, ValueError):
+                places.append(_Place(folder))
+        return sorted(places, key=lambda place: place.used, reverse=True)
+
+
+@contextmanager
+def _locked(place: _Place) -> Iterator[bool]:
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(place.folder.with_suffix(".lock"), blocking=False))
+            held = True
+        except Timeout:
+            held = False
+        yield held

@@ -1,0 +1,141 @@
+"""The way in: run a command on a tree."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ab_review.config import Settings
+from ab_review.errors import Incomplete, ReviewError
+from ab_review.evidence.masks import masker
+from ab_review.files import cache_folder, decode
+from ab_review.git.repo import Repo
+from ab_review.records.runs import Run
+from ab_review.sandbox.availability import chosen_kind, run_in
+from ab_review.sandbox.job import Limits
+from ab_review.sandbox.layout import Layout, Source
+from ab_review.sandbox.pool import Pool
+from ab_review.sandbox.snapshot import Snapshot
+from ab_review.sandbox.watch import Cancelled, Watch
+
+_KEPT_OUTPUT, _LONGEST_COMMAND = 32_000, 100_000
+
+
+class Sandbox:
+    """Thread-safe. Ask `check_sandbox` first: with no sandbox, `run` raises `Incomplete`."""
+
+    def __init__(
+        self,
+        repo: Repo,
+        settings: Settings,
+        hidden: Callable[[str], bool] = lambda _: False,
+        *,
+        limits: Limits | None = None,
+        mask_files: bool = False,
+        stop: threading.Event | None = None,
+    ) -> None:
+        """`hidden` marks private paths. `mask_files` masks secrets in the files too, which may change what code does."""
+        self._repo, self._settings, self._hidden = repo, settings, hidden
+        self._limits, self._kind, self._mask = limits or Limits(), chosen_kind(settings), masker(os.environ)
+        self._mask_files, self._stop = mask_files, stop or threading.Event()
+        self._variant = b""
+        if mask_files:  # what is masked depends on the environment, so these files serve no later sandbox
+            self._variant = os.urandom(8)
+        self._sources: dict[str, Source] = {}
+        self._preparing, self._changed = threading.Lock(), threading.Condition()
+        self._running, self._closed = 0, False
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the running commands, whose `run` raises `Incomplete`, and waits for that."""
+        with self._changed:
+            self._closed = True
+            self._changed.wait_for(lambda: not self._running, timeout=30)
+            self._cleanup.close()
+
+    def run(
+        self, tree: str, command: str, files: Mapping[str, bytes | None] | None = None, timeout: float | None = None
+    ) -> Run:
+        """`files` are laid over the tree, and None deletes one. Nothing that a run writes reaches the next."""
+        command = command.encode(errors="replace").decode()
+        if "\0" in command or len(command.encode()) > _LONGEST_COMMAND:
+            raise ReviewError("The command is too long, or holds a NUL.", "Put the code in a file and run that.")
+        limits = self._limits
+        if timeout is not None:
+            limits = replace(limits, seconds=timeout)
+        with self._changed:
+            if self._stopped():
+                raise Cancelled
+            self._running += 1
+        try:
+            return self._run(tree, command, files or {}, limits)
+        except OSError as error:
+            remedy = "Free some space there, or set XDG_CACHE_HOME to another folder."
+            raise Incomplete(f"No snapshot could be made in {cache_folder('snapshots')} ({error}).", remedy) from None
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
+
+    def _run(self, tree: str, command: str, files: Mapping[str, bytes | None], limits: Limits) -> Run:
+        with self._preparing:
+            layout, pool = self._layout, self._pool
+            if tree not in self._sources:
+                self._sources[tree] = layout.source(tree)
+        source = self._sources[tree]
+        source = replace(source, tree=source.tree.with_files(files))
+        with pool.take(len(source.tree.entries), self._stopped) as snapshot:
+            size = snapshot.reset(self._repo, source.tree, self._rewrite, self._variant)
+            pool.note_size(snapshot, size)
+            job = layout.job(command, source, snapshot, limits)
+            try:
+                ended = run_in(self._kind, Watch(job, self._stopped, size))
+            finally:
+                snapshot.tidy(source.tree)
+        return Run(ended.exit_code, ended.limit_hit, self._shown(ended.output, snapshot))
+
+    def _stopped(self) -> bool:
+        return self._closed or self._stop.is_set()
+
+    def _rewrite(self, data: bytes) -> bytes:
+        if self._stopped():
+            raise Cancelled
+        if self._mask_files and (text := decode(data)) and (masked := self._mask(text)) != text:
+            return masked.encode()
+        return data
+
+    def _shown(self, output: bytes, snapshot: Snapshot) -> str:
+        """Masked before it is cut, since half a secret would not be recognised."""
+        text = output.decode(errors="replace").replace(str(snapshot.project), str(self._repo.root))
+        text = self._mask(text.replace(str(snapshot.tmp), "/tmp"))
+        if len(text) <= _KEPT_OUTPUT:
+            return text
+        half = _KEPT_OUTPUT // 2
+        return f"{text[:half]}\n[{len(text) - _KEPT_OUTPUT} characters left out]\n{text[-half:]}"
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self._repo, self._settings.sandbox_paths, self._hidden, self._mask, self._kind == "bubblewrap")
+
+    @cached_property
+    def _pool(self) -> Pool:
+        folder = cache_folder("snapshots")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            folder.chmod(0o700)
+        except OSError:  # a read-only home costs only speed
+            folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ab-review-")))
+        pool = Pool(folder.resolve(), self._repo.root)
+        self._cleanup.callback(pool.prune)
+        return pool
