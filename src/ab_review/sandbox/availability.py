@@ -3,7 +3,6 @@
 import shlex
 import shutil
 import sys
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from ab_review.config import Settings
 from ab_review.sandbox import bubblewrap, seatbelt
 from ab_review.sandbox.job import Job, Limits
 from ab_review.sandbox.watch import Ended, NotStarted, Watch
+from ab_review.scratch import scratch_folder
 
 Kind = Literal["bubblewrap", "sandbox-exec", "none"]
 
@@ -100,8 +100,8 @@ def _how_to_install() -> str:
 
 def _self_test(kind: Kind) -> str | None:
     """What went wrong, if anything."""
-    with tempfile.TemporaryDirectory(prefix="ab-review-") as name:
-        area = Path(name).resolve()
+    with scratch_folder() as scratch:
+        area = scratch.resolve()
         outside = area / "outside"
         outside.write_text("private")
         quoted = shlex.quote(str(outside))

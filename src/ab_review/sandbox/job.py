@@ -20,6 +20,7 @@ class Limits:
     disk: int = 2048 * MB
     output: int = 2 * MB
     processes: int = 256
+    kept: int = 32_000  # characters of the output, half from each end
 
 
 @dataclass(frozen=True)

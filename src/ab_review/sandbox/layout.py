@@ -86,9 +86,8 @@ class Layout:
         # A module that was compiled from Python would hide the snapshot's source of it.
         compiled = [name for name in self._ignored.compiled if not tree.holds(_python_source(name))]
         taken: tuple[str, ...] = ()
-        for name in sorted(
-            {*self._ignored.environments, *self._ignored.node_modules, *compiled, *self._tools.in_project}
-        ):
+        names = {*self._ignored.environments, *self._ignored.node_modules, *compiled, *self._tools.in_project}
+        for name in sorted(names):
             if not tree.has_room_for(name) or name.startswith(taken) or name.split("/")[0] == ".git":
                 continue
             taken += (f"{name}/",)

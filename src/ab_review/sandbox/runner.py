@@ -1,13 +1,11 @@
 """The way in: run a command on a tree."""
 
 import os
-import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 from ab_review.config import Settings
@@ -22,8 +20,9 @@ from ab_review.sandbox.layout import Layout, Source
 from ab_review.sandbox.pool import Pool
 from ab_review.sandbox.snapshot import Snapshot
 from ab_review.sandbox.watch import Cancelled, Watch
+from ab_review.scratch import scratch_folder
 
-_KEPT_OUTPUT, _LONGEST_COMMAND = 32_000, 100_000
+_LONGEST_COMMAND = 100_000
 
 
 class Sandbox:
@@ -39,7 +38,7 @@ class Sandbox:
         mask_files: bool = False,
         stop: threading.Event | None = None,
     ) -> None:
-        """`hidden` marks private paths. `mask_files` masks secrets in the files too, which may change what code does."""
+        """`hidden` marks private paths. `mask_files` masks secrets in the files too, which may change the code."""
         self._repo, self._settings, self._hidden = repo, settings, hidden
         self._limits, self._kind, self._mask = limits or Limits(), chosen_kind(settings), masker(os.environ)
         self._mask_files, self._stop = mask_files, stop or threading.Event()
@@ -119,10 +118,11 @@ class Sandbox:
         """Masked before it is cut, since half a secret would not be recognised."""
         text = output.decode(errors="replace").replace(str(snapshot.project), str(self._repo.root))
         text = self._mask(text.replace(str(snapshot.tmp), "/tmp"))
-        if len(text) <= _KEPT_OUTPUT:
+        kept = self._limits.kept
+        if len(text) <= kept:
             return text
-        half = _KEPT_OUTPUT // 2
-        return f"{text[:half]}\n[{len(text) - _KEPT_OUTPUT} characters left out]\n{text[-half:]}"
+        half = kept // 2
+        return f"{text[:half]}\n[{len(text) - kept} characters left out]\n{text[-half:]}"
 
     @cached_property
     def _layout(self) -> Layout:
@@ -135,7 +135,7 @@ class Sandbox:
             folder.mkdir(parents=True, exist_ok=True)
             folder.chmod(0o700)
         except OSError:  # a read-only home costs only speed
-            folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ab-review-")))
+            folder = self._cleanup.enter_context(scratch_folder())
         pool = Pool(folder.resolve(), self._repo.root)
         self._cleanup.callback(pool.prune)
         return pool

@@ -130,7 +130,7 @@ def _contents(
 
 def _write(path: bytes, entry: bytes, data: bytes) -> os.stat_result:
     if entry.startswith(LINK) and data and b"\0" not in data:
-        os.symlink(data, path)
+        os.symlink(data, path)  # noqa: PTH211
         return os.lstat(path)
     mode = 0o644
     if entry.startswith(PROGRAM):
