@@ -1,25 +1,47 @@
-"""Holding a debate for the user at the command line."""
+"""Holding a debate for the user at the command line: what they are asked, and what they are shown."""
 
-import json
 import sys
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
+from ab_review.api.debates import OpenDebate
+from ab_review.api.setup import Caller
 from ab_review.cli.progress import Display
-from ab_review.cli.setup import talking
 from ab_review.cli.streams import emit, interactive, say
-from ab_review.config import Settings
 from ab_review.errors import ReviewError
 from ab_review.files import decode
-from ab_review.git.repo import Repo
+from ab_review.models.backend import Seat
+from ab_review.models.session import Progress, Silent
+from ab_review.render import json
 from ab_review.render.debate import folder, text, wording
 from ab_review.render.safe import inert, one_line
 from ab_review.think.debate import Debate
-from ab_review.think.framing import Unclear, WrongCommand, refuse_obvious_review
-from ab_review.think.record import DEFAULT_ROUNDS, Record
-from ab_review.think.report import CALLER
-from ab_review.think.workspace import Workspace
+from ab_review.think.framing import Unclear, WrongCommand
+
+_MOST_FILES_NAMED = 12
+
+
+class _PausableDisplay:
+    """Progress that is drawn only within `shown`, or it would draw over a question to the user."""
+
+    def __init__(self) -> None:
+        self._target: Progress = Silent()
+
+    def doing(self, seat: Seat, activity: str) -> None:
+        self._target.doing(seat, activity)
+
+    def note(self, text: str) -> None:
+        self._target.note(text)
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        with Display() as self._target:
+            try:
+                yield
+            finally:
+                self._target = Silent()
 
 
 def read_request(words: tuple[str, ...]) -> str:
@@ -34,119 +56,69 @@ def read_request(words: tuple[str, ...]) -> str:
     return request.strip()
 
 
-@dataclass
-class Sitting:
-    """One run of the command."""
+def confirm_debate(error: WrongCommand) -> None:
+    """Raises the error again unless the user wants a debate all the same."""
+    if not (interactive() and click.confirm(f"{error.cause} Use {error.command}. Debate it anyway?", err=True)):
+        raise error
 
-    repo: Repo
-    settings: Settings
-    files: tuple[str, ...]
-    constraints: tuple[str, ...]
-    web: bool
-    insist: bool
 
-    def start(self, request: str) -> None:
+def hold(opened: OpenDebate, insist: bool) -> None:
+    display = _PausableDisplay()
+    try:
+        with opened.held(Caller(display)) as debate:
+            _sharpen(debate, display, insist)
+            _announce(opened)
+            with display.shown():
+                debate.run()
+    except (WrongCommand, Unclear):
+        raise
+    except (ReviewError, KeyboardInterrupt, click.Abort, SystemExit):
+        say(f"The debate is kept. To go on: git ab-review think --resume {opened.stored.state['id']}")
+        raise
+
+
+def print_report(opened: OpenDebate) -> None:
+    report = opened.report().to_dict()
+    if opened.settings.format == "json":
+        emit(json.dump(report))
+    elif opened.settings.format == "markdown":
+        emit(folder.summary(report))
+    else:
+        emit(text.render(report, sys.stdout))
+
+
+def _sharpen(debate: Debate, display: _PausableDisplay, insist: bool) -> None:
+    while True:
         try:
-            if not self.insist:
-                refuse_obvious_review(request)
+            with display.shown():
+                return debate.sharpen(insist)
         except WrongCommand as error:
-            self._insist_or_raise(error)
-        settings, workspace = self.settings, Workspace(self.repo)
-        asked = {"request": workspace.mask(request), "files": workspace.named(self.files), "web": self.web}
-        asked |= {"constraints": list(map(workspace.mask, self.constraints)), "models": self._models(settings)}
-        asked |= {"effort": settings.effort, "api_base": settings.api_base, "rounds": settings.rounds or DEFAULT_ROUNDS}
-        with Record.create(self.repo, folder.documents, settings.output_dir, **asked) as record:
-            self._hold(record, workspace)
-            self._print(record)
-
-    def reopen(self, wanted: str, action: str) -> None:
-        with Record.open(self.repo, folder.documents, wanted) as record:
-            {"resume": self._resume, "skip": Record.skip, "accept": Record.accept}[action](record)
-            self._print(record)
-
-    def _resume(self, record: Record) -> None:
-        """The debate's own models and settings hold, unless a flag says otherwise."""
-        state, settings = record.state, self.settings
-        flagged = {name.replace("-", "_") for name, source in settings.sources.items() if source.startswith("--")}
-        if "rounds" in flagged and not state["decision"]:
-            record.update(rounds=settings.rounds)
-        if record.report()["status"] != "unfinished":
-            return
-        if CALLER in state["models"]:
-            remedy = "Have it call `review_begin` with `resume`, or end the debate with --skip."
-            raise ReviewError(f"A coding agent is one side of debate {state['id']}.", remedy)
-        workspace = Workspace(self.repo)
-        changes = {name: getattr(settings, name) for name in ("effort", "api_base") if name in flagged}
-        named = settings.reviewer if "reviewer" in flagged else ()
-        rest = [settings.model] * 2 if "model" in flagged else state["models"]
-        api_base = changes.get("api_base", state["api_base"])
-        record.update(
-            models=self._models(replace(settings, reviewer=(*named, *rest[len(named) :]), api_base=api_base)),
-            files=[*state["files"], *workspace.named(self.files)],
-            constraints=[*state["constraints"], *map(workspace.mask, self.constraints)],
-            web=state["web"] or self.web,
-            **changes,
-        )
-        self._hold(record, workspace)
-
-    def _models(self, settings: Settings) -> list[str]:
-        with talking(settings, None) as (_, chooser):
-            return [seat.model for seat in chooser.pair()]
-
-    def _hold(self, record: Record, workspace: Workspace) -> None:
-        try:
-            with Debate(record, workspace, self.settings) as debate:
-                while not record.state["framing"]:
-                    self._sharpen(debate, record, workspace)
-                debate.frame(record.state["framing"])
-                self._announce(record)
-                with Display() as display, debate.watched_by(display):
-                    debate.run()
-        except (WrongCommand, Unclear):
-            record.discard()
-            raise
-        except (ReviewError, KeyboardInterrupt, click.Abort, SystemExit):
-            say(f"The debate is kept. To go on: git ab-review think --resume {record.state['id']}")
-            raise
-
-    def _sharpen(self, debate: Debate, record: Record, workspace: Workspace) -> None:
-        """The display is closed before anything is asked, or it would draw over the question."""
-        try:
-            with Display() as display, debate.watched_by(display):
-                debate.sharpen(self.insist)
-        except WrongCommand as error:
-            self._insist_or_raise(error)
+            confirm_debate(error)
+            insist = True
         except Unclear as error:
             if not interactive():
                 raise
-            answer = workspace.mask(click.prompt(one_line(error.question), err=True))
-            record.update(request=f"{record.state['request']}\nAsked: {error.question}\nThe user answered: {answer}")
+            debate.clarify(error.question, click.prompt(one_line(error.question), err=True))
 
-    def _insist_or_raise(self, error: WrongCommand) -> None:
-        if not (interactive() and click.confirm(f"{error.cause} Use {error.command}. Debate it anyway?", err=True)):
-            raise error
-        self.insist = True
 
-    def _announce(self, record: Record) -> None:
-        framing = record.state["framing"]
-        line = wording.sharpened(framing["question"])
-        # Anything else on stdout would spoil JSON and Markdown.
-        say(line) if self.settings.format in ("json", "markdown") else emit(inert(f"{line}\n\n"))
-        files = framing["relevant_files"]
-        details = {
-            "Context": framing.get("context", ""),
-            "Relevant files": ", ".join(files[:12]) + f" and {len(files) - 12} more" * (len(files) > 12),
-            "Constraints": "; ".join(framing["constraints"]),
-            "Could mean": "; ".join(framing.get("ambiguities", [])),
-            "Debate": f"{record.state['id']}, in {record.folder}",
-        }
-        for name, detail in details.items():
-            if detail:
-                say(f"{name}: {one_line(detail)}")
-
-    def _print(self, record: Record) -> None:
-        report = record.report()
-        if self.settings.format == "json":
-            emit(json.dumps(report, indent=2) + "\n")
-        else:
-            emit(folder.summary(report) if self.settings.format == "markdown" else text.render(report, sys.stdout))
+def _announce(opened: OpenDebate) -> None:
+    report = opened.report()
+    line = wording.sharpened(report.question)
+    if opened.settings.format in ("json", "markdown"):
+        say(line)  # on stdout it would spoil the document
+    else:
+        emit(inert(f"{line}\n\n"))
+    files = report.framing["relevant_files"]
+    named = ", ".join(files[:_MOST_FILES_NAMED])
+    if len(files) > _MOST_FILES_NAMED:
+        named += f" and {len(files) - _MOST_FILES_NAMED} more"
+    details = {
+        "Context": report.framing.get("context", ""),
+        "Relevant files": named,
+        "Constraints": "; ".join(report.framing["constraints"]),
+        "Could mean": "; ".join(report.framing.get("ambiguities", [])),
+        "Debate": f"{report.id}, in {report.folder}",
+    }
+    for name, detail in details.items():
+        if detail:
+            say(f"{name}: {one_line(detail)}")

@@ -31,19 +31,47 @@ def command(
     QUESTION may be - to read it from stdin. Ctrl-C stops, and --resume goes on without repeating a call.
     Consensus and stalemate both exit 0.
     """
+    from ab_review.api.debates import Background, OpenDebate
     from ab_review.cli import debating
-    from ab_review.cli.setup import load_settings
+    from ab_review.cli.progress import terminal_caller
     from ab_review.errors import ReviewError
-    from ab_review.git.repo import Repo
+    from ab_review.think.framing import WrongCommand, refuse_obvious_review
 
     actions = {name: value for name in ("resume", "skip", "accept") if (value := flags.pop(name)) is not None}
-    if len(actions) + bool(words) > 1:
-        given = [*["a question"] * bool(words), *(f"--{name}" for name in actions)]
+    given = [f"--{name}" for name in actions]
+    if words:
+        given.insert(0, "a question")
+    if len(given) > 1:
         raise ReviewError(f"{' and '.join(given)} do not go together.", "Give one.")
-    with Repo() as repo:
-        sitting = debating.Sitting(repo, load_settings(repo, flags), files, constraints, web, insist)
-        for name, wanted in actions.items():
-            sitting.reopen(wanted, name)
-        if not actions:
-            sitting.start(debating.read_request(words))
+    background = Background(files, constraints, web)
+
+    if actions:
+        [(action, wanted)] = actions.items()
+        with terminal_caller() as caller:
+            opened = OpenDebate.reopen(None, wanted, flags, caller)
+        with opened:
+            if action == "skip":
+                opened.stored.skip()
+            elif action == "accept":
+                opened.stored.accept()
+            else:
+                with terminal_caller() as caller:
+                    goes_on = opened.prepare_resume(background, flags, caller)
+                if goes_on:
+                    debating.hold(opened, insist)
+            debating.print_report(opened)
+        return 0
+
+    question = debating.read_request(words)
+    if not insist:
+        try:
+            refuse_obvious_review(question)
+        except WrongCommand as error:
+            debating.confirm_debate(error)
+            insist = True
+    with terminal_caller() as caller:
+        opened = OpenDebate.create(None, question, background, flags, caller)
+    with opened:
+        debating.hold(opened, insist)
+        debating.print_report(opened)
     return 0

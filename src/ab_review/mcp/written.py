@@ -7,8 +7,9 @@ from typing import Any
 from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.evidence.ledger import stated
-from ab_review.models.ask import Data
 from ab_review.models.replies import parse_leniently
+
+Data = dict[str, Any]
 
 _LONGEST = 200_000
 _LISTS = ("key_insights", "considerations", "recommendations", "sources", "open_questions")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ab_review.evidence.check import VERIFIED, Item
 from ab_review.evidence.ledger import Point
 from ab_review.models.prompt import fence, own_lines, path_label
 from ab_review.models.tools import numbered
-from ab_review.think.points import SIDES, Score, Turn, cited, in_order
+from ab_review.records.base import from_data
+from ab_review.records.evidence import SourceLine
+from ab_review.think.points import SIDES, Item, Score, Turn, cited, in_order
 from ab_review.think.report import State
 from ab_review.think.results import Run, as_shown
 from ab_review.think.workspace import Workspace
@@ -108,9 +109,9 @@ def _turn(turn: Turn) -> Iterator[str]:
 def _item(item: Item) -> str:
     on = f" on {item['point']}" if item.get("point") else ""
     what = f"quote of {path_label(item['file'])}" if "file" in item else f"result of {item.get('run', 'a command')}"
-    if item["status"] != VERIFIED:
+    if item["status"] != "VERIFIED":
         return f"A {what}{on} FAILED THE CHECK and carries no weight: {item.get('reason', 'withdrawn')}."
-    shown = own_lines(item["lines"]) if "file" in item else item["output"]
+    shown = own_lines(from_data(item["lines"], list[SourceLine])) if "file" in item else item["output"]
     if absent := item.get("absent", {}).get("text"):
         shown += f"\n({absent!r} occurs nowhere in {item['absent'].get('paths') or 'the repository'})"
     return f"Checked {what}{on}: {item.get('argument', '')}\n{shown}"

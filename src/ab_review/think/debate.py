@@ -1,27 +1,31 @@
 """Holding a debate: sharpening the question, and each side's turns."""
 
+import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
+from msgspec import structs
+
 from ab_review import schema
-from ab_review.config import Settings
-from ab_review.errors import ReviewError
+from ab_review.errors import Incomplete, ReviewError
 from ab_review.models import catalog, tools
-from ab_review.models.ask import Data, Question
+from ab_review.models.ask import Question, ask
 from ab_review.models.backend import Seat
 from ab_review.models.prompt import ground_rules, prompt_file
-from ab_review.models.session import Progress, Silent
+from ab_review.models.session import Session
+from ab_review.records.base import from_data, to_data
+from ab_review.records.debate_replies import Analysis, Framing, Rejoinder, SideReply
+from ab_review.records.evidence import Evidence
 from ab_review.think import brief
 from ab_review.think.framing import Unclear, WrongCommand
-from ab_review.think.journal import JournalledSession
 from ab_review.think.points import SIDES, Score, Turn, replay
-from ab_review.think.record import Record
 from ab_review.think.report import CALLER
 from ab_review.think.results import Run, as_shown, check_result
+from ab_review.think.stored import StoredDebate
 from ab_review.think.workspace import Workspace
 
 _MOST_FILE_TEXT = 80_000
@@ -33,80 +37,67 @@ _SANDBOX = (
 )
 
 
-class _Relay:
-    """Back ends keep the progress that they were opened with, while who is watching changes."""
-
-    target: Progress = Silent()
-
-    def doing(self, seat: Seat, activity: str) -> None:
-        self.target.doing(seat, activity)
-
-    def note(self, text: str) -> None:
-        self.target.note(text)
-
-
 class Debate:
-    """One sitting, which goes on from whatever the record holds. Use it as a context manager."""
+    """Goes on from whatever is stored. Use it as a context manager."""
 
-    def __init__(self, record: Record, workspace: Workspace, settings: Settings) -> None:
-        self._record, self._state, self._workspace = record, record.state, workspace
-        self._settings = replace(settings, effort=self._state["effort"], api_base=self._state["api_base"])
-        self._relay = _Relay()
-        self._session = JournalledSession(self._settings, self._relay, record.calls)
+    def __init__(self, stored: StoredDebate, workspace: Workspace, session: Session) -> None:
+        self._stored, self._state, self._workspace = stored, stored.state, workspace
+        self._session, self._settings = session, session.settings
+        self._cancelled = threading.Event()
 
     def __enter__(self) -> Self:
         if self._state["tree"] not in (None, self._workspace.tree):
-            self._record.note("The working tree changed during the debate. Earlier evidence is of the earlier files.")
+            self._stored.note("The working tree changed during the debate. Earlier evidence is of the earlier files.")
         if reason := self._workspace.no_sandbox:
-            self._record.note(f"Running commands was off, for want of a sandbox: {reason}.")
-        self._record.update(tree=self._workspace.tree)
+            self._stored.note(f"Running commands was off, for want of a sandbox: {reason}.")
+        self._stored.update(tree=self._workspace.tree)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.cancel()
-        with suppress(ReviewError), self._record.changing() as state:
-            state["usage"] = _added(state["usage"], self._session.usage())
-
-    @contextmanager
-    def watched_by(self, progress: Progress) -> Iterator[None]:
-        self._relay.target = progress
-        try:
-            yield
-        finally:
-            self._relay.target = Silent()
+        with suppress(ReviewError), self._stored.changing() as state:
+            state["usage"] = _added(state["usage"], to_data(self._session.usage()))
 
     def cancel(self) -> None:
         """From any thread."""
+        self._cancelled.set()
         self._session.close()
 
     def sharpen(self, insist: bool) -> None:
         """Raises `WrongCommand` or `Unclear` if there is nothing to debate."""
+        if self._state["framing"]:
+            self.frame(from_data(self._state["framing"], Framing))
+            return
         state, workspace, seat = self._state, self._workspace, replace(self._seat(0), role="Framing")
         question = Question(
             ground_rules(),
             brief.request_brief(state, workspace, self._settings.rules, self._budget()),
             prompt_file(__file__, "framing"),
-            schema.load("debate-framing"),
-            self._reading_tools(),
+            schema=schema.load("debate-framing"),
+            reply=Framing,
+            tools=self._reading_tools(),
             files=partial(workspace.texts, state["files"], self._settings.exclude),
         )
-        framing = self._session.answer(seat, question).data
-        kind = framing.pop("kind", "question")
-        if kind == "unclear" and not insist:
-            raise Unclear(framing["question"])
-        if kind in ("code_review", "pull_request") and not insist:
-            raise WrongCommand(kind)
-        if kind == "unclear" or not framing["question"].strip():
-            framing["question"] = state["request"]
+        framing = ask(self._session, seat, question).reply
+        if framing.kind == "unclear" and not insist:
+            raise Unclear(framing.question)
+        if framing.kind in ("code_review", "pull_request") and not insist:
+            raise WrongCommand(framing.kind)
+        if framing.kind == "unclear" or not framing.question.strip():
+            framing = structs.replace(framing, question=state["request"])
         self.frame(framing)
-        self._session.forget(seat)
 
-    def frame(self, framing: Data) -> None:
+    def clarify(self, question: str, answer: str) -> None:
+        """Add the user's answer to a request that was unclear."""
+        request = f"{self._state['request']}\nAsked: {question}\nThe user answered: {self._workspace.mask(answer)}"
+        self._stored.update(request=request)
+
+    def frame(self, framing: Framing) -> None:
         """What the user named is added to what was worked out."""
-        files = [*self._state["files"], *self._workspace.existing(framing.get("relevant_files", []))]
-        constraints = [*self._state["constraints"], *framing.get("constraints", [])]
+        files = [*self._state["files"], *self._workspace.existing(framing.relevant_files)]
+        constraints = [*self._state["constraints"], *framing.constraints]
         lists = {"relevant_files": list(dict.fromkeys(files)), "constraints": list(dict.fromkeys(constraints))}
-        self._record.update(framing=framing | lists)
+        self._stored.update(framing=to_data(structs.replace(framing, kind="question")) | lists)
 
     def run(self) -> None:
         """Rounds between two models, until code finds an outcome."""
@@ -118,35 +109,39 @@ class Debate:
             jobs = [partial(_failure_of, partial(self.take_turn, side, number)) for side in {0, 1} - spoken]
             for failure in filter(None, self._session.together(jobs)):
                 raise failure
+        self._stored.clear_cache()
 
     def take_turn(self, side: int, number: int) -> None:
         seat, workspace, state = self._seat(side), self._workspace, self._state
         offered = self._reading_tools() + [self._command_tool(side, number)] * (not workspace.no_sandbox)
-        question = Question(
+        question: Question[SideReply] = Question(
             self.rules(),
             self.brief(),
             self.task(side, number),
-            schema.load("debate-analysis" if number == 1 else "debate-turn"),
-            offered,
-            workspace.checker,
+            schema=schema.load("debate-analysis" if number == 1 else "debate-turn"),
+            reply=Analysis if number == 1 else Rejoinder,
+            tools=offered,
+            checker=workspace.checker,
+            claims=lambda reply: reply.evidence,
             files=partial(workspace.texts, state["framing"]["relevant_files"], self._settings.exclude),
             ids=_due(replay(self._turns_seen(number)), side),
             web=state["web"],
         )
-        answer = self._session.answer(seat, question)
+        answer = ask(self._session, seat, question)
+        if self._cancelled.is_set():
+            raise answer.error or Incomplete("The run was cancelled.")
         if answer.error:
-            self._record.note(f"Side {SIDES[side]} could not repair its quotes in round {number}: {answer.error.cause}")
+            self._stored.note(f"Side {SIDES[side]} could not repair its quotes in round {number}: {answer.error.cause}")
         if state["web"] and (seat.kind == "local" or "web" in self._session.rejected(seat)):
-            self._record.note(f"Side {SIDES[side]} had no web search: {seat.model} does not offer it.")
-        self._enter(side, number, answer.data)
-        self._session.forget(seat)
+            self._stored.note(f"Side {SIDES[side]} had no web search: {seat.model} does not offer it.")
+        self._enter(side, number, answer.reply, answer.evidence)
 
-    def enter_callers_turn(self, number: int, reply: Data) -> None:
+    def enter_callers_turn(self, number: int, reply: SideReply) -> None:
         """The caller's own commands cannot be seen, so those that it cites are run again here."""
-        reply["evidence"] = [self._workspace.checker.check(item) for item in reply.get("evidence", [])]
+        evidence = [self._workspace.checker.check(claim) for claim in reply.evidence]
         known = {name for run in self._runs_seen(0, number) for name in (run["id"], run["command"])}
-        self._run_all(0, number, [item["command"] for item in reply.get("results", []) if item["command"] not in known])
-        self._enter(0, number, reply)
+        self._run_all(0, number, [cited.command for cited in reply.results if cited.command not in known])
+        self._enter(0, number, reply, evidence)
 
     def rules(self) -> str:
         return f"{prompt_file(__file__, 'system')}\n\n{ground_rules()}"
@@ -158,7 +153,8 @@ class Debate:
         state = self._state
         abilities = self.abilities(side)
         if number == 1:
-            return f"{prompt_file(__file__, 'analysis')}\n\n{abilities}"
+            # The sides must differ here, or one model in both would get the first's answer from the cache.
+            return f"{prompt_file(__file__, 'analysis')}\n\n{abilities}\n\nYou are side {SIDES[side]}."
         turns = self._turns_seen(number)
         score = replay(turns)
         due = _due(score, side)
@@ -188,12 +184,12 @@ class Debate:
         web = " Search the web where it helps, and list what you read in `sources`."
         return commands + web if self._state["web"] else commands
 
-    def _enter(self, side: int, number: int, reply: Data) -> None:
-        results = [check_result(item, self._runs_seen(side, number)) for item in reply.get("results", [])]
-        self._run_all(side, number, reply.get("run_next", [])[:_MOST_QUEUED])
-        with self._record.changing() as state:
+    def _enter(self, side: int, number: int, reply: SideReply, evidence: Sequence[Evidence]) -> None:
+        results = [check_result(to_data(cited), self._runs_seen(side, number)) for cited in reply.results]
+        self._run_all(side, number, reply.run_next[:_MOST_QUEUED])
+        with self._stored.changing() as state:
             turn = {"round": number, "side": side, "model": state["models"][side]}
-            state["turns"].append(turn | reply | {"results": results})
+            state["turns"].append(turn | to_data(reply) | {"evidence": to_data(evidence), "results": results})
 
     def _turns_seen(self, number: int) -> list[Turn]:
         """A side sees only earlier rounds, except that a reviewer answers the caller's turn once they compare."""
@@ -217,9 +213,9 @@ class Debate:
             try:
                 self._runner(side, number)(command)
             except ReviewError as error:
-                if self._session.stop.is_set():
+                if self._cancelled.is_set():
                     raise
-                self._record.note(f"A command of side {SIDES[side]} did not run: {error.cause}")
+                self._stored.note(f"A command of side {SIDES[side]} did not run: {error.cause}")
 
     def _runner(self, side: int, number: int) -> Callable[[str], str]:
         """What already ran in this turn before a stop is replayed, so that the conversation is the same again."""
@@ -237,10 +233,10 @@ class Debate:
             if not command.strip() or "\0" in command or len(command) > _LONGEST_COMMAND:
                 raise ReviewError(f"A command must be text of 1 to {_LONGEST_COMMAND:,} characters.")
             command = command.encode(errors="replace").decode()
-            ended, output = self._workspace.sandbox().run(command, self._session.stop)
+            ended, output = self._workspace.sandbox().run(command, self._cancelled)
             done = {"id": f"R{SIDES[side]}{len(own) + 1}", "side": side, "round": number, "command": command}
             done |= {"ended": ended, "output": brief.shortened(mask(output), _LONGEST_OUTPUT)}
-            with self._record.changing() as state:
+            with self._stored.changing() as state:
                 state["runs"].append(done)
             return as_shown(done)
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal
 
-from ab_review.evidence.check import VERIFIED, Item
+from ab_review.evidence.ids import plain_id
 from ab_review.evidence.ledger import DEADLOCK_ROUNDS, Ledger, Point, Stance, stated
 
+Item = dict[str, Any]  # a checked quote or result
 Turn = dict[str, Any]  # a checked reply, with its `round`, `side` and `model`
 Outcome = Literal["consensus", "stalemate"]
 
@@ -16,7 +17,7 @@ SIDES = "AB"
 
 
 @dataclass(frozen=True)
-class Claim:
+class Statement:
     kind: Literal["position", "recommendation", "insight", "point"]
     text: str
 
@@ -27,7 +28,7 @@ class Score:
 
     rounds_done: int
     ledger: Ledger = field(default_factory=Ledger)
-    claims: dict[str, Claim] = field(default_factory=dict)
+    claims: dict[str, Statement] = field(default_factory=dict)
     reservations: dict[tuple[str, int], str] = field(default_factory=dict)
     positions: dict[int, str] = field(default_factory=dict)  # the id of the last one that each side raised
     hollow: set[tuple[str, int]] = field(default_factory=set)  # positions that a side agreed with while keeping another
@@ -62,7 +63,7 @@ class Score:
     def note_twins(self, turn: Turn) -> None:
         """`same_as` ties a point that a side agrees with to its own, and a position only to a position."""
         for response in turn.get("responses", []):
-            theirs, named = self.ledger.get(point_id(response["id"])), str(response.get("same_as", "")).upper()
+            theirs, named = self.ledger.get(plain_id(response["id"])), str(response.get("same_as", "")).upper()
             if not theirs or theirs.author == turn["side"] or response["stance"] != "agree":
                 continue
             for own in filter(None, map(self.ledger.get, re.findall(r"\b[AB]\d+\b", named))):
@@ -78,16 +79,16 @@ class Score:
         return ignored or standing == "deadlocked"
 
     def open_with(self, turn: Turn) -> None:
-        self._raise(turn, Claim("position", turn["position"]), True)
+        self._raise(turn, Statement("position", turn["position"]), True)
         for text in turn.get("recommendations", []):
-            self._raise(turn, Claim("recommendation", text), True)
+            self._raise(turn, Statement("recommendation", text), True)
         for text in turn.get("key_insights", []):
-            self._raise(turn, Claim("insight", text), False)
+            self._raise(turn, Statement("insight", text), False)
         self._fresh_evidence(turn)
 
     def answer_with(self, turn: Turn) -> None:
         side, fresh = turn["side"], self._fresh_evidence(turn)
-        responses = self._with_concession({point_id(each["id"]): each for each in turn["responses"]}, side)
+        responses = self._with_concession({plain_id(each["id"]): each for each in turn["responses"]}, side)
         # What a side gives up comes first, since that makes room for what it takes.
         for name, response in sorted(responses.items(), key=lambda entry: entry[1]["stance"] == "agree"):
             agrees, because = response["stance"] == "agree", stated(response.get("changed_because"))
@@ -101,7 +102,7 @@ class Score:
         if (moved := turn.get("new_position")) and stated(moved["text"]):
             self._move(turn, moved["text"], stated(moved.get("changed_because")))
         for raised in turn.get("new_points", []):
-            self._raise(turn, Claim("point", raised["text"]), raised.get("significant", True))
+            self._raise(turn, Statement("point", raised["text"]), raised.get("significant", True))
 
     def _would_hold_two(self, name: str, side: int) -> bool:
         """Code cannot tell whether two positions conflict, so they differ until a side says that they are the same."""
@@ -128,12 +129,12 @@ class Score:
         if holds(self.ledger.get(own), side):
             self._take(own, Stance(side, turn["round"], False, f"Now holds: {text}", because))
         if not holds(self.ledger.get(own), side):
-            self._raise(turn, Claim("position", text), True)
+            self._raise(turn, Statement("position", text), True)
 
     def _take(self, name: str, stance: Stance) -> None:
         self.ledger = self.ledger.take(name, stance)
 
-    def _raise(self, turn: Turn, claim: Claim, significant: bool) -> None:
+    def _raise(self, turn: Turn, claim: Statement, significant: bool) -> None:
         side = turn["side"]
         own = [point.id for point in self.ledger.points if point.author == side]
         # Saying a thing again must not make it a new point, or a stalemate could be put off for ever.
@@ -150,7 +151,7 @@ class Score:
         """The points with checked evidence that nobody cited before. An empty id stands for the whole turn."""
         fresh = [item for item in verified(turn) if item["fingerprint"] not in self._cited]
         self._cited |= {item["fingerprint"] for item in fresh}
-        return {name if (name := point_id(item.get("point", ""))) in self.claims else "" for item in fresh}
+        return {name if (name := plain_id(item.get("point", ""))) in self.claims else "" for item in fresh}
 
 
 def replay(turns: Sequence[Turn]) -> Score:
@@ -177,11 +178,7 @@ def cited(turn: Turn) -> list[Item]:
 
 
 def verified(turn: Turn) -> list[Item]:
-    return [item for item in cited(turn) if item["status"] == VERIFIED]
-
-
-def point_id(text: str) -> str:
-    return text.strip(" []*`.:").upper()
+    return [item for item in cited(turn) if item["status"] == "VERIFIED"]
 
 
 def words(text: str) -> tuple[str, ...]:

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ab_review.evidence.check import VERIFIED, Item
 from ab_review.evidence.ledger import Point, stated
-from ab_review.think.points import SIDES, Score, Turn, cited, holds, in_order, replay, verified, words
+from ab_review.think.points import SIDES, Item, Score, Turn, cited, holds, in_order, replay, verified, words
 
 State = dict[str, Any]  # see schemas/debate-record.schema.json
 Report = dict[str, Any]
@@ -172,7 +171,7 @@ def _items(turns: Sequence[Turn], field: str) -> list[Item]:
         for item in turn.get(field, []):
             key = (item["status"], item.get("fingerprint") or item["command"], item.get("output"))
             found.setdefault(key, item | {"side": SIDES[turn["side"]], "round": turn["round"]})
-    return sorted(found.values(), key=lambda item: item["status"] != VERIFIED)
+    return sorted(found.values(), key=lambda item: item["status"] != "VERIFIED")
 
 
 def _unique(texts: Iterable[str]) -> list[str]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ab_review.evidence.check import VERIFIED, Item, digest
+from ab_review.evidence.check import digest
+from ab_review.think.points import Item
 
 Run = dict[str, Any]  # `id`, `side`, `round`, `command`, `ended` and `output`
 
@@ -25,7 +26,7 @@ def check_result(claim: Item, runs: Sequence[Run]) -> Item:
     for run in candidates:
         if _printed(claim["output"], run):
             facts = {"run": run["id"], "command": run["command"], "ended": run["ended"]}
-            return item | facts | {"status": VERIFIED, "fingerprint": digest([_squeezed(run["command"])])}
+            return item | facts | {"status": "VERIFIED", "fingerprint": digest([_squeezed(run["command"])])}
     return item | {"status": OUTPUT_NOT_FOUND, "run": candidates[-1]["id"], "reason": "the command did not print this"}
 
 

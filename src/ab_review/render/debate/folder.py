@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ab_review.evidence.check import Item
 from ab_review.render.debate import wording
-from ab_review.render.debate.wording import Report
+from ab_review.render.debate.wording import Item, Report
 from ab_review.render.safe import backticks, inert, markdown, markdown_code, visible
 
 

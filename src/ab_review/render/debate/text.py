@@ -10,8 +10,8 @@ from rich.text import Text
 
 from ab_review.render.debate import wording
 from ab_review.render.debate.wording import Report
-from ab_review.render.review.terminal import Page
 from ab_review.render.safe import one_line
+from ab_review.render.terminal import Page
 
 _WIDEST_TABLE = 120
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ab_review.evidence.check import VERIFIED, Item
-from ab_review.render.review import wording
+from ab_review.records.base import from_data
+from ab_review.records.evidence import Evidence
+from ab_review.records.report import Usage
+from ab_review.render import phrases
 from ab_review.render.safe import one_line
 
 Report = dict[str, Any]
+Item = dict[str, Any]
 
 _LONGEST_COMMAND, _LONGEST_OUTPUT = 60, 120
 
@@ -17,7 +20,7 @@ def sharpened(question: str) -> str:
 
 
 def outcome(report: Report) -> str:
-    rounds = wording.count(report["rounds"], "round")
+    rounds = phrases.count(report["rounds"], "round")
     if report["outcome"]:
         return f"{report['outcome'].title()} after {rounds}: {report['reason']}."
     return f"No outcome: the debate stopped after {rounds}."
@@ -127,8 +130,8 @@ def cited(items: Iterable[Item]) -> list[Cited]:
     """Each command that ran comes once, with all that it is cited for."""
     found: dict[object, Cited] = {}
     for number, item in enumerate(items):
-        place = wording.place(item) if "file" in item else f"$ {_brief(item['command'])}"
-        if item["status"] != VERIFIED:
+        place = _place(item) if "file" in item else f"$ {_brief(item['command'])}"
+        if item["status"] != "VERIFIED":
             found[number] = Cited(place, f"{item['status']}: {item.get('reason', 'withdrawn')}", [], False)
         elif "file" in item:
             found[number] = Cited(place, item.get("argument", ""), [], True)
@@ -138,6 +141,10 @@ def cited(items: Iterable[Item]) -> list[Cited]:
             printed = f'Printed "{output}".' if output else "Printed nothing."
             found.setdefault(item["run"], run).outputs.append(f"{item.get('argument', '')} {printed}".strip())
     return list(found.values())
+
+
+def _place(quote: Item) -> str:
+    return phrases.place(from_data(quote, Evidence))
 
 
 def _brief(command: str) -> str:
@@ -160,5 +167,5 @@ def sources(report: Report) -> dict[str, list[Cited]]:
 def footer(report: Report) -> str:
     sides = [f"side {side}: {model}" for side, model in report["models"].items()]
     effort = [f"effort {report['effort']}"] * bool(report["effort"])
-    spent = [wording.usage(report["usage"])] if report["usage"] else []
+    spent = [phrases.usage(from_data(report["usage"], Usage))] if report["usage"] else []
     return " · ".join([f"debate {report['id']}", *sides, *effort, *spent])

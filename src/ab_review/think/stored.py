@@ -1,6 +1,5 @@
 """A debate on disk: its record under the git directory, and a folder of documents for people."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -11,10 +10,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
+
 from ab_review import schema
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.files import user_path, write_atomically
 from ab_review.git.repo import Repo
+from ab_review.store import Cache
 from ab_review.think.report import Report, State, build_report
 
 VERSION = 1
@@ -22,21 +24,23 @@ DEFAULT_ROUNDS = 5
 Documents = Callable[[Report], Mapping[str, str]]  # the text of each file in the folder, by name
 
 
-class Record:
+class StoredDebate:
     """Holds the debate's lock until it is closed. Every change is on disk before `changing` returns."""
 
     def __init__(self, path: Path, documents: Documents, state: State | None = None) -> None:
         self._path, self._documents, self.lock = path, documents, threading.RLock()
         self._written: dict[str, str] = {}
-        self.calls = path.with_suffix(".calls")  # replies within a turn that is not over yet
+        self._cache_folder = path.with_suffix(".calls")
+        # Its own cache, since a new debate on the same question must be held afresh.
+        self.cache = Cache(self._cache_folder)
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._claim = path.with_suffix(".lock").open("w")
+        self._file_lock = FileLock(path.with_suffix(".lock"), thread_local=False)
         try:
-            fcntl.flock(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            self.state = state or _read(path)
-        except BlockingIOError:
-            self.close()
+            self._file_lock.acquire(blocking=False)
+        except Timeout:
             raise ReviewError(f"Debate {path.stem} is running elsewhere.", "Stop it there first.") from None
+        try:
+            self.state = state or _read(path)
         except ReviewError:
             self.close()
             raise
@@ -81,7 +85,7 @@ class Record:
 
     def close(self) -> None:
         with self.lock:
-            self._claim.close()
+            self._file_lock.release(force=True)
 
     @property
     def folder(self) -> Path:
@@ -94,7 +98,7 @@ class Record:
     @contextmanager
     def changing(self) -> Iterator[State]:
         with self.lock:
-            if self._claim.closed:
+            if not self._file_lock.is_locked:
                 raise Incomplete("The run was cancelled.")  # a thread that outlived Ctrl-C
             yield self.state
             write_atomically(self._path, json.dumps(self.state, indent=1) + "\n")
@@ -127,9 +131,12 @@ class Record:
             text = report["recommendation"]["text"]
             self.update(decision={"kind": "accepted", "by": "user", "at": _now(), "recommendation": text})
 
+    def clear_cache(self) -> None:
+        shutil.rmtree(self._cache_folder, ignore_errors=True)
+
     def discard(self) -> None:
         """For a request that never became a debate."""
-        shutil.rmtree(self.calls, ignore_errors=True)
+        self.clear_cache()
         own = [self.folder / name for name in self._written]
         for path in (*own, self._path, self._path.with_suffix(".lock")):
             path.unlink(missing_ok=True)
