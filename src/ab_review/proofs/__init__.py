@@ -1,0 +1,1 @@
+"""Running the tests that come with findings, and applying their patches."""

@@ -1,0 +1,170 @@
+"""Applying edits to a file's bytes. Whatever an edit does not change keeps its bytes, line endings included."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from encodings.aliases import aliases
+from itertools import pairwise, product
+
+from ab_review.evidence.masks import MARK
+from ab_review.evidence.snapshot import split_lines
+from ab_review.files import decode
+from ab_review.proofs.paths import Unusable, checked_path
+from ab_review.records.proofs import Edit, Replacement
+
+MOST_EDITS = 50
+_UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_BOM = "\ufeff"
+
+
+@dataclass(frozen=True)
+class PatchedFile:
+    path: str
+    before: bytes
+    after: bytes
+    replacements: list[Replacement]
+
+
+@dataclass(frozen=True, order=True)
+class _Splice:
+    """Offsets are into the text with LF line endings."""
+
+    start: int
+    end: int
+    text: str
+
+
+def apply_patch(edits: Sequence[Edit], read: Callable[[str], bytes], mask: Callable[[str], str]) -> list[PatchedFile]:
+    """Raises `Unusable` unless every edit applies. `read` raises it for a file that may not be patched."""
+    if len(edits) > MOST_EDITS:
+        raise Unusable(f"The patch has more than {MOST_EDITS} edits, so it is not a local fix.")
+    by_file: dict[str, list[Edit]] = {}
+    for edit in edits:
+        by_file.setdefault(checked_path(edit.file), []).append(edit)
+    patched = [_patch_file(path, read(path), each, mask) for path, each in by_file.items()]
+    changed = [file for file in patched if file.after != file.before]
+    if not changed:
+        raise Unusable("The patch changes nothing.")
+    return changed
+
+
+def _patch_file(path: str, data: bytes, edits: Sequence[Edit], mask: Callable[[str], str]) -> PatchedFile:
+    stored = decode(data)
+    if stored is None:
+        raise Unusable(f"{path} is not a text file.")
+    text = _with_lf(stored)
+    masked = mask(text)
+    located = (_locate(path, edit, text, masked) for edit in edits)
+    splices = sorted(splice for splice in located if splice.text or splice.start < splice.end)
+    if any(first.end > second.start or first.start == second.start for first, second in pairwise(splices)):
+        raise Unusable(f"Two edits of {path} overlap. Make them one.")
+    replacements = list(_replacements(path, text, splices))
+    _refuse_secrets(replacements, split_lines(masked), mask)
+    return PatchedFile(path, data, _encode(path, data, stored, _splice_stored(stored, splices)), replacements)
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def _locate(path: str, edit: Edit, text: str, masked: str) -> _Splice:
+    """The part of the edit that differs, and where it goes."""
+    old, new = _with_lf(edit.old), _with_lf(edit.new)
+    if not old:
+        raise Unusable(f"An edit of {path} has no `old` text. To add lines, quote a line beside them.")
+    if new.count(MARK) > old.count(MARK) or (MARK in old and old not in text):
+        raise Unusable(f"An edit of {path} holds a mask, which stands for a secret. Edit only the text around it.")
+    if old != new and new.strip() and new in masked and (old in new or old not in masked):
+        raise Unusable(f"{path} already has the `new` text of an edit.")
+    # Looked for in the masked text too, or a secret could be guessed a letter at a time.
+    start = text.find(old)
+    if old not in masked or start < 0:
+        raise Unusable(f"{path} does not have the text {old[:200]!r}.")
+    if text.find(old, start + 1) >= 0:
+        raise Unusable(f"{path} has the text {old[:200]!r} more than once.")
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    return _Splice(start + head, start + len(old) - tail, new[head : len(new) - tail])
+
+
+def _shared_length(first: str, second: str) -> int:
+    """Of the start that they have in common."""
+    shorter = min(len(first), len(second))
+    return next((index for index in range(shorter) if first[index] != second[index]), shorter)
+
+
+def _spliced(text: str, splices: Sequence[_Splice], offset: int = 0) -> str:
+    for splice in reversed(splices):
+        text = text[: splice.start - offset] + splice.text + text[splice.end - offset :]
+    return text
+
+
+def _splice_stored(stored: str, splices: Sequence[_Splice]) -> str:
+    """New lines end as the line that they are put into does."""
+    crlf_offsets = [found.start() - count for count, found in enumerate(re.finditer("\r\n", stored))]
+    moved = []
+    for splice in splices:
+        start, end = (offset + bisect_left(crlf_offsets, offset) for offset in (splice.start, splice.end))
+        line_end = stored.find("\n", start)
+        if line_end < 0:
+            line_end = stored.rfind("\n")
+        text = splice.text
+        if line_end > 0 and stored[line_end - 1] == "\r":
+            text = text.replace("\n", "\r\n")
+        moved.append(_Splice(start, end, text))
+    return _spliced(stored, moved)
+
+
+def _encode(path: str, data: bytes, stored: str, patched: str) -> bytes:
+    """A legacy encoding is only ever guessed, so such a file gets no character but ASCII and those that it has."""
+    encoding, bom = _exact_encoding(path, data, stored)
+    foreign = {each for each in set(patched) - set(stored) if not each.isascii()}
+    if foreign and encoding not in _UNICODE:
+        raise Unusable(f"{path} is not in Unicode, so {min(foreign)!r} cannot safely be written to it.")
+    try:
+        return (bom + patched).encode(encoding)
+    except UnicodeEncodeError:
+        raise Unusable(f"An edit of {path} is not valid text.") from None
+
+
+def _exact_encoding(path: str, data: bytes, stored: str) -> tuple[str, str]:
+    """An encoding and a byte-order mark that turn the text back into the file's very bytes."""
+    for encoding, bom in product([*_UNICODE, *sorted(set(aliases.values()))], ("", _BOM)):
+        with suppress(UnicodeError, LookupError):
+            if (bom + stored).encode(encoding) == data:
+                return encoding, bom
+    raise Unusable(f"{path} is in an encoding that cannot be written back byte for byte.")
+
+
+def _replacements(path: str, text: str, splices: Sequence[_Splice]) -> Iterator[Replacement]:
+    """Splices that share a line become one replacement."""
+    groups: list[list[_Splice]] = []
+    for splice in splices:
+        if groups and splice.start < _line_end(text, groups[-1][-1].end):
+            groups[-1].append(splice)
+        else:
+            groups.append([splice])
+    for group in groups:
+        start = text.rfind("\n", 0, min(group[0].start, len(text) - 1)) + 1
+        whole_lines = text[start : _line_end(text, group[-1].end)]
+        old, new = split_lines(whole_lines), split_lines(_spliced(whole_lines, group, start))
+        line = text.count("\n", 0, start) + 1
+        while len(old) > 1 and new and old[-1] == new[-1]:
+            old, new = old[:-1], new[:-1]
+        while len(old) > 1 and new and old[0] == new[0]:
+            old, new, line = old[1:], new[1:], line + 1
+        yield Replacement(path, line, old, new)
+
+
+def _line_end(text: str, offset: int) -> int:
+    return text.find("\n", offset) + 1 or len(text)
+
+
+def _refuse_secrets(replacements: Sequence[Replacement], masked: Sequence[str], mask: Callable[[str], str]) -> None:
+    """A replacement is shown and suggested as whole lines, which would either leak the secret or write its mask."""
+    for each in replacements:
+        new = "\n".join(each.new_lines)
+        if each.old_lines != masked[each.line - 1 : each.end_line] or mask(new) != new:
+            raise Unusable(f"Line {each.line} of {each.file} holds or would hold a secret, so it cannot be patched.")

@@ -1,0 +1,93 @@
+"""Changing the user's own files: all of them or none, and never through a link."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ab_review.errors import ReviewError
+from ab_review.git.repo import Repo
+from ab_review.git.snapshot import LARGEST_READ
+from ab_review.proofs.paths import Unusable, parents
+
+
+@dataclass(frozen=True)
+class Write:
+    path: str
+    before: bytes | None  # None for a file that is not there yet
+    after: bytes
+
+
+def locate(repo: Repo, path: str) -> Path:
+    """Where a path that has passed `checked_path` is. Raises `Unusable` if the way there is not plain folders."""
+    full = repo.root / path
+    for step in [path, *parents(path)]:
+        if (repo.root / step).is_symlink():
+            raise Unusable(f"{step} is a link.")
+    for folder in parents(path):
+        if (repo.root / folder).is_file():
+            raise Unusable(f"{folder} is a file, not a folder.")
+        if (repo.root / folder / ".git").exists():
+            raise Unusable(f"{folder} is another repository.")
+    if any(full.resolve().is_relative_to(each.resolve()) for each in (repo.git_dir, repo.common_dir)):
+        raise Unusable(f"{path} is inside git's own folder.")
+    return full
+
+
+def read_file(repo: Repo, path: str) -> bytes:
+    full = locate(repo, path)
+    if not full.is_file():
+        raise Unusable(f"There is no file {path}.")
+    try:
+        if full.stat().st_size > LARGEST_READ:
+            raise Unusable(f"{path} is too large.")
+        return full.read_bytes()
+    except OSError as error:
+        raise Unusable(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def is_ignored(repo: Repo, path: str) -> bool:
+    return repo.call("--no-literal-pathspecs", "check-ignore", "--quiet", "--", f"./{path}").returncode == 0
+
+
+def write_all(repo: Repo, writes: Sequence[Write]) -> None:
+    """Every file is drafted before any is replaced, and a failure puts back those that were."""
+    try:
+        with ExitStack() as undo:
+            drafts = [_draft(repo.root / write.path, write.after, undo) for write in writes]
+            for write, draft in zip(writes, drafts, strict=True):
+                draft.replace(repo.root / write.path)
+                undo.callback(_restore, repo.root / write.path, write.before)
+            undo.pop_all()
+    except OSError as error:
+        cause = f"{error.filename or 'A file'} cannot be written: {error.strerror}. Nothing was changed."
+        raise ReviewError(cause, "Check its permissions and the free disk space.") from None
+
+
+def _draft(target: Path, data: bytes, undo: ExitStack) -> Path:
+    for folder in reversed(target.parents):
+        if not folder.exists():
+            folder.mkdir()
+            undo.callback(_remove_folder, folder)
+    draft = target.with_name(f".ab-review-{os.urandom(6).hex()}.tmp")
+    undo.callback(draft.unlink, missing_ok=True)
+    draft.write_bytes(data)
+    if target.exists():
+        facts = target.stat()
+        with suppress(OSError):
+            os.chown(draft, facts.st_uid, facts.st_gid)
+        draft.chmod(facts.st_mode)
+    return draft
+
+
+def _restore(target: Path, before: bytes | None) -> None:
+    if before is None:
+        target.unlink()
+    else:
+        target.write_bytes(before)
+
+
+def _remove_folder(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
