@@ -7,6 +7,8 @@ import click
 
 from ab_review.cli.streams import emit
 from ab_review.git.repo import Repo
+from ab_review.records.base import to_data
+from ab_review.records.report import Report
 from ab_review.render.safe import one_line
 from ab_review.store import Store
 
@@ -17,11 +19,17 @@ def command(kind: str) -> None:
     """List the stored reviews, newest first."""
     with Repo() as repo:
         reports = Store(repo.common_dir, repo.git_dir).reports()
-        rows = [{key: report[key] for key in ("id", "created", "status", "scope", "usage")} for report in reports]
-    if kind == "json":
-        emit(json.dumps(rows, indent=2) + "\n")
-    elif not rows:
-        emit("No review is stored in this repository yet.\n")
-    for row in rows if kind == "text" else []:
-        when = datetime.fromisoformat(row["created"]).astimezone().strftime("%Y-%m-%d %H:%M")
-        emit(f"{row['id']}  {when}  {row['status']:<10}  {one_line(row['scope']['description'])}\n")
+        if kind == "json":
+            emit(json.dumps([_summary(report) for report in reports], indent=2) + "\n")
+        else:
+            emit("".join(map(_row, reports)) or "No review is stored in this repository yet.\n")
+
+
+def _summary(report: Report) -> dict[str, object]:
+    scope, usage = to_data(report.scope), to_data(report.usage)
+    return {"id": report.id, "created": report.created, "status": report.status, "scope": scope, "usage": usage}
+
+
+def _row(report: Report) -> str:
+    when = datetime.fromisoformat(report.created).astimezone().strftime("%Y-%m-%d %H:%M")
+    return f"{report.id}  {when}  {report.status:<10}  {one_line(report.scope.description)}\n"

@@ -71,7 +71,12 @@ class Display:
                 self._print(text)
 
     def _print(self, text: str) -> None:
-        say(text if self._fresh_line else f"\n{text}", sys.stderr if self._redraw else self._stream)
+        if not self._fresh_line:
+            text = f"\n{text}"
+        if self._redraw:
+            say(text)  # rich has replaced stderr, to keep what is written there above the rows
+        else:
+            say(text, self._stream)
         self._fresh_line = True
 
     def _elapsed(self) -> str:
@@ -88,15 +93,18 @@ class Display:
             Text.assemble((f"{seat.role:<{roles}}  ", "bold"), (f"{_fit(seat.model, models)}  ", "cyan"), activity)
             for seat, activity in rows[:_MOST_ROWS]
         ]
-        hidden = f", {len(rows) - _MOST_ROWS} more seats" * (len(rows) > _MOST_ROWS)
-        clock = Text(f"{self._elapsed()} so far{hidden}", "dim")
+        clock = Text(f"{self._elapsed()} so far", "dim")
+        if len(rows) > _MOST_ROWS:
+            clock.append(f", {len(rows) - _MOST_ROWS} more seats")
         return Text("\n", no_wrap=True, overflow="ellipsis").join([*lines, clock])
 
 
 def _fit(model: str, width: int) -> str:
     """The end of a name tells models apart; the start is the provider."""
     name = one_line(model)
-    return name.ljust(width) if len(name) <= width else "…" + name[1 - width :]
+    if len(name) <= width:
+        return name.ljust(width)
+    return "…" + name[1 - width :]
 
 
 @contextmanager

@@ -15,9 +15,9 @@ from ab_review.store import Store
 @click.argument("review_id", required=False, metavar="[ID]")
 @output_options
 def command(review_id: str | None, output: tuple[str, ...], **flags: str | None) -> None:
-    """Print a stored review, by default the last, in any format. Exits 0 whatever its verdict was."""
+    """Print a stored review in full, by default the last, in any format. Exits 0 whatever its verdict was."""
     outputs = output_formats(output)
     with Repo() as repo:
         report = Store(repo.common_dir, repo.git_dir).report(review_id)
-        print_report(report, config.load(flags, os.environ, repo.config, None).format)
+        print_report(report, config.load(flags, os.environ, repo.config, None).format, in_full=True)
     write_outputs(report, outputs)

@@ -33,7 +33,10 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 
 def complain(cause: str, remedy: str = "") -> None:
-    say(f"ab-review: {cause}" + (f"\n  {remedy}" if remedy else ""))
+    message = f"ab-review: {cause}"
+    if remedy:
+        message += f"\n  {remedy}"
+    say(message)
 
 
 def explain(error: Exception) -> ReviewError:

@@ -29,6 +29,6 @@ def finding_steps(finding: Finding, source: str = "") -> list[Step]:
     if finding.evidence.replacements:
         steps.append(Step(f"git ab-review fix {name}", "apply the patch"))
     if finding.evidence.proof:
-        steps.append(Step(f"git ab-review prove {name}", "run the proof on your working tree"))
-    steps.append(Step(f'git ab-review dismiss {name} --reason "..."', "waive the finding"))
+        steps.append(Step(f"git ab-review prove {name}", "run the proof"))
+    steps.append(Step(f'git ab-review dismiss {name} --reason "..."', "waive it"))
     return steps

@@ -1,1 +1,1 @@
-"""A review, in each format."""
+"""A review. Each format is a module with `render(report, stored_here) -> str`."""

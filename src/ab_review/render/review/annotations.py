@@ -4,15 +4,18 @@ To them an empty list is a pass, so a failed quote that shuts the gate and a rev
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ab_review.evidence import gate
-from ab_review.evidence.check import Item, digest
-from ab_review.evidence.gate import Report
-from ab_review.render.review import hunks, wording
-from ab_review.render.safe import one_line
+from ab_review.evidence.check import digest
+from ab_review.records.evidence import Evidence
+from ab_review.records.report import FileEntry, Report
+from ab_review.render import patches, runs
+from ab_review.render.commands import finding_steps
+from ab_review.render.review import hunks, steps, wording
+from ab_review.render.review.entries import Entry, entries, fix_lines
+from ab_review.render.safe import one_line, visible
 
 RULES = {
     "critical": "A critical finding that the judge upheld",
@@ -23,6 +26,7 @@ RULES = {
     "unverified": "A reviewer's strong evidence did not hold",
     "not-reviewed": "Some or all of the change was not reviewed",
 }
+MOST_PATHS = 12
 
 
 class Place(NamedTuple):
@@ -36,93 +40,123 @@ class Annotation:
     rule: str
     place: Place
     title: str
-    paragraphs: tuple[str, ...]
+    paragraphs: Sequence[str]
     fingerprint: str
     fails: bool = False  # it is a reason why the run does not exit 0
-    waiver: str | None = None
+    settled: bool = False  # it is waived, or intended
+    item: Evidence | None = None  # for its proof and patch
+    next_steps: Sequence[str] = ()
 
     @property
     def level(self) -> str:
         """In SARIF's words."""
         if self.fails:
             return "error"
-        return "note" if self.waiver is not None or self.rule in ("minor", "nit") else "warning"
+        if self.settled or self.rule in ("minor", "nit"):
+            return "note"
+        return "warning"
+
+    def lines(self) -> list[str]:
+        """The whole message as plain text."""
+        lines = list(self.paragraphs)
+        if self.item and self.item.proof:
+            lines += [f"{runs.proof_title(self.item.proof)}:", *runs.proof_lines(self.item.proof)]
+        if self.item and self.item.replacements:
+            lines += [f"{patches.patch_title(self.item.patch_status)}:", *patches.diff_lines(self.item.replacements)]
+        return [visible(line).replace("\n", " ") for line in [*lines, *self.next_steps]]
 
 
-def annotations(report: Report) -> list[Annotation]:
-    """Those that fail the run come first, since GitHub shows only a few. Their text is on one line and printable."""
-    every = [*_gaps(report), *_findings(report), *_failed_quotes(report), *_unjudged(report)]
+def annotations(report: Report, stored_here: bool) -> list[Annotation]:
+    """Those that fail the run come first, since GitHub shows only a few. A fixed finding has no line to mark."""
+    every = list(_gaps(report))
+    every += [_of_entry(report, entry, stored_here) for entry in entries(report) if not entry.fixed]
+    every += _failed_quotes(report)
     seen, result = Counter[str](), []
     for each in sorted(every, key=lambda each: not each.fails):
         # Forges fold remarks with one fingerprint into one, and two findings may quote the same code.
         seen[each.fingerprint] += 1
         fingerprint = f"{each.fingerprint}:{seen[each.fingerprint]}"
-        paragraphs = tuple(filter(None, map(one_line, each.paragraphs)))
-        result.append(replace(each, fingerprint=fingerprint, paragraphs=paragraphs))
+        paragraphs = list(filter(None, map(one_line, each.paragraphs)))
+        result.append(replace(each, title=one_line(each.title), fingerprint=fingerprint, paragraphs=paragraphs))
     return result
 
 
-def _findings(report: Report) -> Iterator[Annotation]:
-    for finding in gate.findings_of(report):
-        item = finding.item
-        yield Annotation(
-            finding.severity,
-            _quoted_place(report, item),
-            f"{item['id']} {finding.severity}" + ", waived" * finding.waived,
-            (*_case(item, finding.reason), *(f"({remark})" for remark in wording.remarks(finding))),
-            item["fingerprint"],
-            fails=item["id"] in report["gate"]["blocking"],
-            waiver=one_line(item["waiver"]["reason"]) if finding.waived else None,
-        )
+def summary(report: Report, most_paths: int) -> list[str]:
+    """What belongs to no line: the verdict, the notices, what was fixed and what was left out."""
+    headline = wording.headline(report)
+    lines = [f"{headline.label}: {headline.detail}", wording.scope(report), *wording.notices(report)]
+    for finding in report.findings:
+        if finding.state == "fixed":
+            lines.append(f"Fixed in {finding.file}: {finding.argument}")
+    for heading, paths in wording.left_out(report.files).items():
+        lines.append(f"{heading}: {wording.some_paths(paths, most_paths)}")
+    return [one_line(line) for line in lines]
 
 
-def _unjudged(report: Report) -> Iterator[Annotation]:
-    for item in wording.unjudged(report):
-        title = f"{item['id']} not judged"
-        yield Annotation("not-judged", _quoted_place(report, item), title, _case(item, ""), item["fingerprint"])
+def _of_entry(report: Report, entry: Entry, stored_here: bool) -> Annotation:
+    item, finding = entry.item, entry.finding
+    paragraphs = [item.argument]
+    if item.version == "old":
+        paragraphs.append(f"On line {item.found_line} of the old version.")
+    if entry.ruling.strip():
+        paragraphs.append(f"Judge: {entry.ruling}")
+    if fix := fix_lines(item):
+        paragraphs.append(f"Fix: {' '.join(fix)}")
+    paragraphs += entry.remarks
+    title = ", ".join([entry.title, *entry.tags])
+    annotation = Annotation("not-judged", _quoted_place(report, item), title, paragraphs, item.fingerprint, item=item)
+    if finding is None:
+        return annotation
+    if entry.settled:
+        return replace(annotation, rule=finding.severity, settled=True, item=None)
+    ways = [
+        f"To {step.purpose}: `{step.command}`" for step in finding_steps(finding, steps.source(report, stored_here))
+    ]
+    if note := steps.source_note(report, stored_here):
+        ways.append(note)
+    return replace(annotation, rule=finding.severity, fails=finding.blocks, next_steps=ways)
 
 
 def _failed_quotes(report: Report) -> Iterator[Annotation]:
-    for item in gate.evidence_of(report, "pro", "con"):
-        if item["id"] in report["gate"]["unverified"]:
-            text = (
-                f"A reviewer's strong evidence did not hold ({item['status']}, {item['file']}): {item['reason']}.",
-                "That is the reviewer's failure, not the change's. Run the review again.",
-            )
-            place = _some_place([file for file in report["files"] if file["path"] == item["file"]] or report["files"])
-            yield Annotation("unverified", place, f"{item['id']} UNVERIFIED", text, item["fingerprint"], fails=True)
+    for item in report.evidence:
+        if item.id not in report.gate.unverified:
+            continue
+        text = (
+            f"A reviewer's strong evidence did not hold ({item.status}, {item.file}): {item.reason}.",
+            "That is the reviewer's failure, not the change's. Run the review again.",
+        )
+        place = _some_place([file for file in report.files if file.path == item.file] or report.files)
+        yield Annotation("unverified", place, f"{item.id} UNVERIFIED", text, item.fingerprint, fails=True)
 
 
 def _gaps(report: Report) -> Iterator[Annotation]:
-    missed = list(filter(wording.missed, report["files"]))
-    for error in report["errors"]:
-        files = [file for file in missed if error["cause"] in file["reason"]] or missed
-        shown, more = wording.some([file["path"] for file in files], 12)
-        text = (f"{error['cause']} {error['remedy']}", f"Not reviewed: {', '.join(shown)}{more}" if shown else "")
+    missed = list(filter(wording.missed, report.files))
+    for error in report.errors:
+        files = [file for file in missed if error.cause in (file.reason or "")] or missed
+        text = [f"{error.cause} {error.remedy}"]
+        if files:
+            text.append(f"Not reviewed: {wording.some_paths([file.path for file in files], MOST_PATHS)}")
         # Tied to the tree, so that GitLab does not hide it as an old remark that the target branch has too.
-        fingerprint = digest(["not-reviewed", report["scope"]["new_tree"]])
-        place = _some_place(files or report["files"])
+        fingerprint = digest(["not-reviewed", report.scope.new_tree])
+        place = _some_place(files or report.files)
         yield Annotation("not-reviewed", place, "NOT REVIEWED", text, fingerprint, fails=True)
 
 
-def _case(item: Item, ruling: str) -> tuple[str, ...]:
-    old = f"On line {item['found_line']} of the old version." if item["version"] == "old" else ""
-    labelled = (f"{name}: {text}" for name, text in (("Judge", ruling), ("Fix", item.get("fix", ""))) if text.strip())
-    return item["argument"], old, *labelled
+def _quoted_place(report: Report, item: Evidence) -> Place:
+    first = item.found_line or 1
+    file = next((each for each in report.files if item.file in (each.path, each.old_path)), None)
+    if item.version != "old" or file is None:
+        return Place(item.file, first, item.end_line or first)
+    if file.diff is None:
+        return Place(file.path, 1, 1)
+    line = hunks.now_at(file.diff, first)
+    return Place(file.path, line, line)
 
 
-def _quoted_place(report: Report, item: Item) -> Place:
-    if item["version"] == "new":
-        return Place(item["file"], item["found_line"], item["end_line"])
-    file = next((each for each in report["files"] if item["file"] in (each["path"], each.get("old_path"))), None)
-    if file is None:
-        return Place(item["file"], item["found_line"], item["end_line"])
-    line = hunks.now_at(file["diff"], item["found_line"]) if "diff" in file else 1
-    return Place(file["path"], line, line)
-
-
-def _some_place(files: list[Item]) -> Place:
+def _some_place(files: Sequence[FileEntry]) -> Place:
     """For a remark with no line of its own: the first changed line, as forges hide what is outside the diff."""
-    file = min(files, key=lambda each: (each.get("change") == "deleted", "diff" not in each), default={"path": "."})
-    line = next((row.new for row in hunks.rows(file.get("diff", "")) if row.mark == "+"), 1)
-    return Place(file["path"], line, line)
+    if not files:
+        return Place(".", 1, 1)
+    file = min(files, key=lambda each: (each.change == "deleted", each.diff is None))
+    line = next((row.new for row in hunks.rows(file.diff or "") if row.mark == "+"), 1)
+    return Place(file.path, line, line)

@@ -1,7 +1,7 @@
 """A GitLab Code Quality report."""
 
 from ab_review.evidence.check import digest
-from ab_review.evidence.gate import Report
+from ab_review.records.report import Report
 from ab_review.render.json import dump
 from ab_review.render.review import wording
 from ab_review.render.review.annotations import Annotation, Place, annotations
@@ -9,14 +9,15 @@ from ab_review.render.review.annotations import Annotation, Place, annotations
 _SEVERITIES = {"critical": "critical", "major": "major", "minor": "minor", "nit": "info", "not-judged": "minor"}
 
 
-def render(report: Report) -> str:
-    return dump([_entry(each) for each in annotations(report) or _all_left_out(report)])
+def render(report: Report, stored_here: bool) -> str:
+    every = annotations(report, stored_here) or _all_left_out(report)
+    return dump([_entry(each) for each in every])
 
 
 def _entry(annotation: Annotation) -> dict[str, object]:
     path, first, last = annotation.place
     return {
-        "description": f"{annotation.title}: {' '.join(annotation.paragraphs)}",
+        "description": f"{annotation.title}: " + "\n".join(annotation.lines()),
         "check_name": f"ab-review/{annotation.rule}",
         "fingerprint": annotation.fingerprint,
         "severity": _severity(annotation),
@@ -25,15 +26,19 @@ def _entry(annotation: Annotation) -> dict[str, object]:
 
 
 def _severity(annotation: Annotation) -> str:
-    if annotation.waiver is not None:
+    if annotation.settled:
         return "info"
-    return _SEVERITIES.get(annotation.rule, "blocker" if annotation.fails else "info")
+    if annotation.rule in _SEVERITIES:
+        return _SEVERITIES[annotation.rule]
+    if annotation.fails:
+        return "blocker"
+    return "info"
 
 
 def _all_left_out(report: Report) -> list[Annotation]:
     """This format has no other place to say that files changed and no model read them."""
-    if report["status"] != "nothing" or not report["files"]:
+    if report.status != "nothing" or not report.files:
         return []
-    label, detail = wording.verdict(report)
-    place, fingerprint = Place(report["files"][0]["path"], 1, 1), digest(["nothing", report["scope"]["new_tree"]])
-    return [Annotation("nothing-to-review", place, label, (detail,), fingerprint)]
+    headline = wording.headline(report)
+    place, fingerprint = Place(report.files[0].path, 1, 1), digest(["nothing", report.scope.new_tree])
+    return [Annotation("nothing-to-review", place, headline.label, [headline.detail], fingerprint)]

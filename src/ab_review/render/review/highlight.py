@@ -34,4 +34,6 @@ def highlighter(path: str) -> Callable[[str], Markup]:
 
 def _span(kind: object, piece: str) -> Markup:
     name = next((name for family, name in _CLASSES.items() if kind in family), None)
-    return Markup('<span class="{}">{}</span>').format(name, piece) if name else escape(piece)
+    if name is None:
+        return escape(piece)
+    return Markup('<span class="{}">{}</span>').format(name, piece)

@@ -1,18 +1,20 @@
 """One self-contained page: the verdict, then the diff with each side's evidence at its lines. It has no script."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from ab_review.evidence import gate
-from ab_review.evidence.check import VERIFIED, Item
-from ab_review.evidence.gate import Report
-from ab_review.render.review import hunks, wording
+from ab_review.records.report import FileEntry, Report
+from ab_review.render import patches, runs
+from ab_review.render.commands import Step, finding_steps
+from ab_review.render.phrases import place
+from ab_review.render.review import hunks, steps, wording
+from ab_review.render.review.entries import Entry, entries, fix_lines
 from ab_review.render.review.highlight import highlighter
-from ab_review.render.safe import BRACKETED_COMMAND, one_line
+from ab_review.render.safe import BRACKETED_COMMAND, code_spans, one_line
 
 _MOST_HIGHLIGHTED = 5_000  # changed lines
 
@@ -21,15 +23,21 @@ _MOST_HIGHLIGHTED = 5_000  # changed lines
 class Card:
     """A verified item, with what became of it."""
 
-    item: Item
+    entry: Entry
     side: str
-    standing: str  # a severity if it was upheld against the change
-    ruling: str
-    remarks: list[str]
+    steps: Sequence[Step] = ()
+
+    @property
+    def anchor(self) -> str:
+        if self.entry.finding:
+            return f"{self.entry.name}-{self.entry.finding.key}"
+        return self.entry.name
 
     def covers(self, row: hunks.Row) -> bool:
-        number, absent = (row.old, "+@") if self.item["version"] == "old" else (row.new, "-@")
-        return row.mark not in absent and bool(self.item["found_line"] <= number <= self.item["end_line"])
+        item = self.entry.item
+        if item.version == "old":
+            return row.mark in " -" and row.old in item.span
+        return row.mark in " +" and row.new in item.span
 
 
 @dataclass(frozen=True)
@@ -39,11 +47,27 @@ class Line:
     cards: list[Card] = field(default_factory=list)
 
 
-def render(report: Report) -> str:
-    cards = list(_cards(report))
-    diffs = [(file, _lines(file, cards)) for file in report["files"] if "diff" in file or file["reviewed"]]
-    placed = {card.item["id"] for _, lines in diffs for line in lines for card in line.cards}
+def render(report: Report, stored_here: bool) -> str:
+    listed = [_listed_card(entry, steps.source(report, stored_here)) for entry in entries(report)]
+    cards = [card for card in listed if not card.entry.fixed] + list(_other_cards(report))
+    diffs = [(file, _lines(file, cards)) for file in report.files if file.diff is not None or file.reviewed]
+    placed = {card.anchor for _, lines in diffs for line in lines for card in line.cards}
     small = sum(len(lines) for _, lines in diffs) <= _MOST_HIGHLIGHTED
+    template = _environment().get_template("report.html")
+    page = template.render(
+        report=report,
+        listed=listed,
+        cards=cards,
+        diffs=diffs,
+        elsewhere=[card for card in cards if card.anchor not in placed],
+        next_steps=steps.next_steps(report, stored_here),
+        source_note=steps.source_note(report, stored_here),
+        highlighter=lambda path: highlighter(path if small else ""),
+    )
+    return BRACKETED_COMMAND.sub("#&#35;", page)
+
+
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "page"),
         autoescape=True,
@@ -53,51 +77,57 @@ def render(report: Report) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    page = environment.get_template("report.html").render(
-        report=report,
-        wording=wording,
-        findings=gate.findings_of(report),
-        cards=cards,
-        diffs=diffs,
-        elsewhere=[card for card in cards if card.item["id"] not in placed],
-        as_it_is=highlighter(""),
-        highlighter=lambda path: highlighter(path if small else ""),
-    )
-    return BRACKETED_COMMAND.sub("#&#35;", page)
+    environment.filters.update(prose=_prose, verbatim=highlighter(""))
+    environment.globals.update(wording=wording, patches=patches, runs=runs, place=place, fix_lines=fix_lines)
+    return environment
 
 
 def _printable(value: object) -> object:
     """No value brings a line break or a control character with it. The template escapes it afterwards."""
-    return value if isinstance(value, Markup) else one_line(str(value))
+    if isinstance(value, Markup):
+        return value
+    return one_line(str(value))
 
 
-def _cards(report: Report) -> Iterator[Card]:
-    findings = gate.findings_of(report)
-    upheld = {each.item["id"]: each for each in findings}
-    originals = {name: each.item["id"] for each in findings for name in each.same_as}
-    rulings = {ruling["id"]: ruling for ruling in (report["judgment"] or {}).get("rulings", [])}
-    for side in ("con", "pro"):
-        for item in (each for each in gate.evidence_of(report, side) if each["status"] == VERIFIED):
-            ruling = rulings.get(item["id"])
-            if finding := upheld.get(item["id"]):
-                standing = "waived" if finding.waived else finding.severity
-                yield Card(item, side, standing, finding.reason, wording.remarks(finding))
-            elif item["id"] in originals:
-                yield Card(item, side, f"same as {originals[item['id']]}", "", [])
-            elif ruling:
-                yield Card(item, side, "upheld" if ruling["upheld"] else "not upheld", ruling["reason"], [])
-            else:
-                yield Card(item, side, "not judged" if side == "con" else "", "", [])
+def _prose(text: str) -> Markup:
+    pieces = []
+    for piece, is_code in code_spans(text):
+        if is_code:
+            pieces.append(Markup("<code>{}</code>").format(piece))
+        else:
+            pieces.append(escape(piece))
+    return Markup().join(pieces)
 
 
-def _lines(file: Item, cards: list[Card]) -> list[Line]:
+def _listed_card(entry: Entry, source: str) -> Card:
+    if entry.finding and entry.finding.standing:
+        return Card(entry, "con", finding_steps(entry.finding, source))
+    return Card(entry, "con")
+
+
+def _other_cards(report: Report) -> Iterator[Card]:
+    """Con's duplicates and what was not upheld, then Pro's evidence."""
+    originals = {name: finding.id for finding in report.findings for name in finding.same_as}
+    for item in report.evidence:
+        if item.verified and item.id in originals:
+            yield Card(Entry(item, item.id, f"same as {originals[item.id]}"), "con")
+    for item, reason in wording.rejected(report):
+        yield Card(Entry(item, item.id, "not upheld", remarks=[reason]), "con")
+    if report.pro:
+        for item in report.pro.evidence:
+            if item.verified:
+                yield Card(Entry(item, item.id, ""), "pro")
+
+
+def _lines(file: FileEntry, cards: Sequence[Card]) -> list[Line]:
     """A card goes under the last line of its quote, if the diff shows all of that quote."""
-    lines = [Line(row) for row in hunks.rows(file.get("diff", ""))]
+    lines = [Line(row) for row in hunks.rows(file.diff or "")]
     for card in cards:
-        if card.item["file"] == file["path"]:
-            quoted = [line for line in lines if card.covers(line.row)]
-            for line in quoted:
-                line.quoted_by.add(card.side)
-            if len(quoted) > card.item["end_line"] - card.item["found_line"]:
-                quoted[-1].cards.append(card)
+        if card.entry.item.file != file.path:
+            continue
+        quoted = [line for line in lines if card.covers(line.row)]
+        for line in quoted:
+            line.quoted_by.add(card.side)
+        if quoted and len(quoted) >= len(card.entry.item.span):
+            quoted[-1].cards.append(card)
     return lines

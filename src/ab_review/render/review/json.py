@@ -1,8 +1,8 @@
 """The report itself."""
 
-from ab_review.evidence.gate import Report
+from ab_review.records.report import Report
 from ab_review.render.json import dump
 
 
-def render(report: Report) -> str:
-    return dump(report)
+def render(report: Report, _stored_here: bool) -> str:
+    return dump(report.to_dict())

@@ -1,98 +1,124 @@
-"""The report as Markdown, for a pull request's comment or a job summary. Each function yields whole blocks."""
+"""The report as Markdown, for a job summary or a message. Each function yields whole blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from ab_review.evidence import gate
-from ab_review.evidence.check import VERIFIED, Item
-from ab_review.evidence.gate import Report
-from ab_review.render.review import wording
-from ab_review.render.safe import backticks, inert, markdown, markdown_code, visible
+from ab_review.records.evidence import Evidence, SourceLine
+from ab_review.records.report import Report
+from ab_review.render import patches, runs
+from ab_review.render.phrases import place
+from ab_review.render.review import steps, wording
+from ab_review.render.review.entries import Entry, entries, fix_lines
+from ab_review.render.safe import fenced, inert, markdown, markdown_code, markdown_prose
 
 _MOST_PATHS = 50
 
 
-def render(report: Report) -> str:
-    blocks = [*_verdict(report), *_findings(report), *_sides(report), *_loose_ends(report)]
+def render(report: Report, stored_here: bool) -> str:
+    blocks = list(_verdict(report))
+    for entry in entries(report):
+        blocks += _entry(entry)
+    blocks += _steps(report, stored_here)
+    blocks += _debate(report)
+    blocks += _loose_ends(report)
     return inert("\n\n".join(filter(None, blocks)) + "\n")
 
 
+def proof_and_patch(item: Evidence) -> Iterator[str]:
+    if proof := item.proof:
+        yield f"**{runs.proof_title(proof)}:**"
+        yield fenced(runs.proof_lines(proof))
+        if proof.status == "INCONCLUSIVE" and proof.reason:
+            yield markdown_prose(proof.reason)
+    if item.replacements:
+        yield f"**{patches.patch_title(item.patch_status)}:**"
+        yield fenced(patches.diff_lines(item.replacements), "diff")
+
+
 def _verdict(report: Report) -> Iterator[str]:
-    label, detail = wording.verdict(report)
-    yield f"## {label}: {markdown(detail)}"
+    headline = wording.headline(report)
+    yield f"## {headline.label}: {markdown(headline.detail)}"
     yield markdown(wording.scope(report))
-    for error in report["errors"]:
-        yield f"> **Not reviewed.** {markdown(error['cause'])} {markdown(error['remedy'])}"
-    if judgment := report["judgment"]:
-        yield f"**{wording.recommendation(report)}** {markdown(judgment['summary'])}"
-        yield "\n".join(f"- [ ] {markdown(action)}" for action in judgment["actions"] if action.strip())
-    yield from (f"> {markdown(notice)}" for notice in wording.notices(report))
+    for error in report.errors:
+        yield f"> **Not reviewed.** {markdown_prose(error.cause)} {markdown_prose(error.remedy)}"
+    if judgment := report.judgment:
+        yield f"**{wording.recommendation(report, judgment)}** {markdown_prose(judgment.summary)}"
+        yield "\n".join(f"- [ ] {markdown_prose(action)}" for action in judgment.actions if action.strip())
+    for notice in wording.notices(report):
+        yield f"> {markdown_prose(notice)}"
 
 
-def _findings(report: Report) -> Iterator[str]:
-    for finding in gate.findings_of(report):
-        yield from _finding(finding.item, finding.severity, finding.reason, wording.remarks(finding))
-    for item in wording.unjudged(report):
-        yield from _finding(item, "not judged", "", [])
-
-
-def _finding(item: Item, severity: str, ruling: str, remarks: list[str]) -> Iterator[str]:
-    yield f"### {item['id']} {severity}: {markdown_code(wording.place(item))}"
-    yield _code(item["lines"])
-    yield markdown(item["argument"])
-    fix = wording.fix_lines(item)
-    yield _fields({"Judge": ruling, "Fix": fix[0] if len(fix) == 1 else "", "Note": "; ".join(remarks)})
-    if len(fix) > 1:
+def _entry(entry: Entry) -> Iterator[str]:
+    item = entry.item
+    yield f"### {markdown(entry.title)}: {markdown_code(place(item))}"
+    if entry.finding:
+        yield " · ".join([*entry.tags, f"key {markdown_code(entry.finding.key)}"])
+    if not entry.fixed:
+        yield _quote(item.lines)
+    yield markdown_prose(item.argument)
+    yield _fields({"Judge": entry.ruling, "Note": " ".join(entry.remarks)})
+    if entry.fixed:
+        return
+    yield from proof_and_patch(item)
+    fix = fix_lines(item)
+    if len(fix) == 1:
+        yield f"**Fix:** {markdown_prose(fix[0])}"
+    elif fix:
         yield "**Fix:**"
-        yield _fenced(f"  {line}" for line in fix)  # indented, so that no line is a quick action
+        yield fenced(f"  {line}" for line in fix)  # indented, so that no line is a quick action
 
 
-def _code(lines: list[Item]) -> str:
-    width = max((len(str(line["number"])) for line in lines), default=0)
-    rows = (f"{'-' if line['removed'] else ' '} {line['number']:>{width}} │ {line['text']}" for line in lines)
-    return _fenced(rows, "diff")
+def _quote(lines: Sequence[SourceLine]) -> str:
+    width = max((len(str(line.number)) for line in lines), default=0)
+    rows = []
+    for line in lines:
+        mark = "-" if line.removed else " "
+        rows.append(f"{mark} {line.number:>{width}} │ {line.text}")
+    return fenced(rows, "diff")
 
 
-def _fenced(lines: Iterable[str], language: str = "text") -> str:
-    code = "\n".join(map(visible, lines))
-    fence = backticks(code, least=3)
-    return f"{fence}{language}\n{code}\n{fence}"
+def _steps(report: Report, stored_here: bool) -> Iterator[str]:
+    listed = []
+    for step in steps.next_steps(report, stored_here):
+        if step.command:
+            listed.append(f"{step.purpose}: {markdown_code(step.command)}")
+        else:
+            listed.append(markdown_prose(step.purpose))
+    yield from _section("To go on", listed)
+    yield markdown_prose(steps.source_note(report, stored_here))
 
 
-def _sides(report: Report) -> Iterator[str]:
-    for side in ("pro", "con"):
-        if reply := report[side]:
-            yield f"### {side.title()}"
-            yield markdown(reply["position"])
-            yield _fields({"Strongest": reply["strongest_point"], "Weakest": reply["weakest_point"]})
-            if side == "pro":  # Con's items are the findings above, or not upheld below
-                verified = [item for item in reply["evidence"] if item["status"] == VERIFIED]
-                yield from _section("Pro's evidence", (_cited(item, item["argument"]) for item in verified))
-    yield from _section("They disagree", map(markdown, (report["judgment"] or {}).get("disagreements", [])))
+def _debate(report: Report) -> Iterator[str]:
+    for side, case in wording.cases(report).items():
+        yield f"### {side}"
+        yield markdown_prose(case.position)
+        yield _fields({"Strongest": case.strongest_point, "Weakest": case.weakest_point})
+        yield from _section(f"Meant, says {side}", map(markdown_prose, case.meant))
+        if side == "Pro":  # Con's items are the findings above, or not upheld below
+            verified = [item for item in case.evidence if item.verified]
+            yield from _section("Pro's evidence", (_cited(item, item.argument) for item in verified))
+    if report.judgment:
+        yield from _section("They disagree", map(markdown_prose, report.judgment.disagreements))
     yield from _section("Not upheld", (_cited(item, why) for item, why in wording.rejected(report)))
     yield from _section("Quotes that did not hold", map(markdown, wording.failed_quotes(report)))
 
 
 def _loose_ends(report: Report) -> Iterator[str]:
-    for heading, paths in wording.left_out(report):
-        shown, more = wording.some(paths, _MOST_PATHS)
-        yield f"**{markdown(heading)}:** {', '.join(map(markdown_code, shown))}{more}"
-    # These are our own words, and their backticks are meant.
-    steps = wording.next_steps(report)
-    yield from _section("To go on", (f"**{name}:** {f'`{how}`' if how[:4] == 'git ' else how}" for name, how in steps))
-    if report["status"] != "nothing":
+    for heading, paths in wording.left_out(report.files).items():
+        yield f"**{markdown(heading)}:** {wording.some_paths([markdown_code(path) for path in paths], _MOST_PATHS)}"
+    if report.status != "nothing":
         yield "---"
         yield markdown(f"ab-review · {wording.seats(report)} · {wording.footer(report)}")
 
 
-def _cited(item: Item, text: str) -> str:
-    return f"{item['id']} {markdown_code(wording.place(item))}: {markdown(text)}"
+def _cited(item: Evidence, text: str) -> str:
+    return f"{markdown(item.id)} {markdown_code(place(item))}: {markdown_prose(text)}"
 
 
 def _fields(fields: dict[str, str]) -> str:
-    return "\n".join(f"- **{name}:** {markdown(text)}" for name, text in fields.items() if text.strip())
+    return "\n".join(f"- **{name}:** {markdown_prose(text)}" for name, text in fields.items() if text.strip())
 
 
-def _section(title: str, entries: Iterable[str]) -> Iterator[str]:
-    if listed := "\n".join(f"- {entry}" for entry in entries if entry):
+def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
+    if listed := "\n".join(f"- {line}" for line in lines if line):
         yield f"### {title}"
         yield listed

@@ -1,12 +1,17 @@
-"""The sentences that every format for people says about a report. Callers make them safe for their format."""
+"""What every format for people says about a review as a whole. Callers make it safe for their format."""
 
-import re
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from ab_review.evidence import gate
-from ab_review.evidence.check import VERIFIED, Item
-from ab_review.evidence.gate import Report
+from ab_review.records.evidence import Evidence
+from ab_review.records.findings import Finding
+from ab_review.records.replies import Case, Judgment
+from ab_review.records.report import FileEntry, Report
+from ab_review.records.scales import SEVERITIES, at_least
+from ab_review.render.phrases import count, place, series, usage
+
+Tone = Literal["good", "bad", "doubtful", "neutral"]
 
 RECOMMENDATIONS = {
     "merge_as_is": "merge as-is",
@@ -15,199 +20,233 @@ RECOMMENDATIONS = {
 }
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+class Headline(NamedTuple):
+    label: str  # the verdict, as a word or two
+    detail: str
+    tone: Tone  # only a real pass is good
 
 
-def verdict(report: Report) -> tuple[str, str]:
-    """The verdict as a word or two, and the rest of its line."""
-    upheld = [each for each in gate.findings_of(report) if not each.waived]
-    partly = ", and some of the change was not reviewed" * bool(report["errors"])
-    match report["status"]:
+def headline(report: Report) -> Headline:
+    partly = ""
+    if report.errors:
+        partly = ", and some of the change was not reviewed"
+    match report.status:
+        case "nothing" if report.files:
+            return Headline("NOTHING TO REVIEW", "every changed file is left out", "neutral")
         case "nothing":
-            return "NOTHING TO REVIEW", "every changed file is left out" if report["files"] else "there are no changes"
+            return Headline("NOTHING TO REVIEW", "there are no changes", "neutral")
+        case "incomplete" if any(file.reviewed for file in report.files):
+            return Headline("NOT REVIEWED", "the review is incomplete", "doubtful")
         case "incomplete":
-            reviewed = any(file["reviewed"] for file in report["files"])
-            return "NOT REVIEWED", "the review is incomplete" if reviewed else "this is not a pass"
+            return Headline("NOT REVIEWED", "this is not a pass", "doubtful")
         case "unverified":
-            quotes = count(len(report["gate"]["unverified"]), "strong quote")
-            return (
-                "UNVERIFIED",
-                f"a reviewer's evidence did not hold ({quotes}); that is its failure, not your change's{partly}",
-            )
+            quotes = count(len(report.gate.unverified), "strong quote")
+            detail = f"a reviewer's evidence did not hold ({quotes}); that is its failure, not your change's"
+            return Headline("UNVERIFIED", detail + partly, "doubtful")
         case "blocked":
-            blocking = [each for each in upheld if each.item["id"] in report["gate"]["blocking"]]
-            others = f", with {len(upheld) - len(blocking)} more not blocking" * (len(upheld) > len(blocking))
-            return "BLOCKED", _tally(blocking) + others + partly
-    waived = len(gate.findings_of(report)) - len(upheld)
-    detail = f"{_tally(upheld)}, not blocking" if upheld else "no finding stands"
-    return "ADVISORY" if _only_advises(report) else "PASSED", detail + f" ({waived} waived)" * bool(waived)
+            return Headline("BLOCKED", _what_blocks(report.findings) + partly, "bad")
+    if _only_advises(report):
+        return Headline("ADVISORY", _what_stands(report.findings), "neutral")
+    return Headline("PASSED", _what_stands(report.findings), "good")
 
 
-def tone(report: Report) -> str:
-    """`good`, `bad`, `doubtful` or `neutral`. Only a real pass is good."""
-    if report["status"] == "passed":
-        return "neutral" if _only_advises(report) else "good"
-    return {"blocked": "bad", "nothing": "neutral"}.get(report["status"], "doubtful")
+def _what_blocks(findings: Sequence[Finding]) -> str:
+    blocking = [finding for finding in findings if finding.blocks]
+    detail = f"{_tally(blocking)} upheld"
+    proved = sum(finding.proof_status == "PROVED" for finding in blocking)
+    if proved and proved == len(blocking):
+        detail += " and proved"
+    elif proved:
+        detail += f" ({proved} proved)"
+    if others := sum(finding.standing and not finding.blocks for finding in findings):
+        detail += f", with {others} more not blocking"
+    return detail
+
+
+def _what_stands(findings: Sequence[Finding]) -> str:
+    here = [finding for finding in findings if finding.standing and not finding.earlier]
+    earlier = [finding for finding in findings if finding.standing and finding.earlier]
+    if here:
+        detail = f"{_tally(here)} upheld, not blocking"
+    elif earlier:
+        detail = "no new finding"
+    else:
+        detail = "no finding stands"
+    states = Counter(finding.state for finding in findings if not finding.standing)
+    others = [f"{number} {state}" for state, number in states.items()]
+    if earlier:
+        others.insert(0, f"{len(earlier)} open from an earlier commit")
+    if others:
+        detail += f" ({', '.join(others)})"
+    return detail
+
+
+def _tally(findings: Sequence[Finding]) -> str:
+    numbers = Counter(finding.severity for finding in findings)
+    words = series([f"{numbers[severity]} {severity}" for severity in SEVERITIES if severity in numbers])
+    if len(findings) == 1:
+        return f"{words} finding"
+    return f"{words} findings"
 
 
 def scope(report: Report) -> str:
-    files = [file for file in report["files"] if file["reviewed"]]
+    description = report.scope.description
+    files = [file for file in report.files if file.reviewed]
     if not files:
-        return f"Compared {report['scope']['description']}"
-    added, removed = (sum(file.get(key, 0) for file in files) for key in ("added", "removed"))
-    parts = f", in {report['parts']} parts" if report["parts"] > 1 else ""
-    return f"Reviewed {report['scope']['description']}: {count(len(files), 'file')}, +{added} -{removed}{parts}"
+        return f"Compared {description}"
+    added = sum(file.added or 0 for file in files)
+    removed = sum(file.removed or 0 for file in files)
+    size = f"{count(len(files), 'file')}, +{added} -{removed}"
+    if report.parts > 1:
+        size += f", in {report.parts} parts"
+    if not cases(report) and not report.errors:
+        return f"Already reviewed {description}: {size}"
+    return f"Reviewed {description}: {size}"
 
 
-def place(item: Item) -> str:
-    line = item.get("found_line") or item.get("line")
-    removed = " (old version)" if item["status"] == VERIFIED and item["version"] == "old" else ""
-    return f"{item['file']}:{line}{removed}" if line else str(item["file"])
+def cases(report: Report) -> dict[str, Case]:
+    """By side, for those that argued. Neither is asked about commits that were reviewed before."""
+    sides = {"Pro": report.pro, "Con": report.con}
+    return {side: case for side, case in sides.items() if case and (case.position or case.strongest_point)}
 
 
-def remarks(finding: gate.Finding) -> list[str]:
-    """What else the reader should know of a finding."""
-    item, notes = finding.item, []
-    if finding.same_as:
-        notes.append(f"also raised as {', '.join(finding.same_as)}")
-    if "carried_from" in item:
-        notes.append(f"still there since review {item['carried_from']}")
-    if finding.waived:
-        notes.append(f"waived: {item['waiver']['reason']}")
-        if not item["waiver"]["in_change"]:
-            notes.append("`git add .ab-review-waivers.toml` so that the waiver travels with the change")
-    return notes
+def recommendation(report: Report, judgment: Judgment) -> str:
+    advice = RECOMMENDATIONS[judgment.recommendation]
+    if report.errors:
+        return f"Recommendation (for the reviewed parts only): {advice}."
+    return f"Recommendation: {advice}."
 
 
-def fix_lines(item: Item) -> list[str]:
-    """A fix may be code, whose lines and indentation matter. The fences that a model puts around it do not."""
-    lines = [line.rstrip() for line in item.get("fix", "").split("\n")]
-    return [line for line in lines if line and not re.fullmatch(r"\s*```\w*", line)]
+def _without_finding(report: Report) -> list[Evidence]:
+    """Con's verified items that are part of no finding."""
+    if report.con is None:
+        return []
+    raised = {name for finding in report.findings for name in (finding.id, *finding.same_as)}
+    return [item for item in report.con.evidence if item.verified and item.id not in raised]
 
 
-def recommendation(report: Report) -> str:
-    """Of a report that has a judgment."""
-    partly = " (for the reviewed parts only)" if report["errors"] else ""
-    return f"Recommendation{partly}: {RECOMMENDATIONS[report['judgment']['recommendation']]}."
+def _reasons(report: Report) -> dict[str, str]:
+    if report.judgment is None:
+        return {}
+    return {ruling.id: ruling.reason for ruling in report.judgment.rulings}
 
 
-def rejected(report: Report) -> list[tuple[Item, str]]:
-    """Con's verified items that the judge did not uphold, each with the judge's reason."""
-    standing = {name for each in gate.findings_of(report) for name in (each.item["id"], *each.same_as)}
-    reasons = {ruling["id"]: ruling["reason"] for ruling in (report["judgment"] or {}).get("rulings", [])}
-    return [
-        (item, reasons[item["id"]])
-        for item in gate.evidence_of(report, "con")
-        if item["id"] in reasons.keys() - standing
-    ]
+def rejected(report: Report) -> list[tuple[Evidence, str]]:
+    """Con's verified items that the judge or their own proof turned down, each with the reason."""
+    reasons = _reasons(report)
+    items = []
+    for item in _without_finding(report):
+        if item.proof_status == "REFUTED":
+            items.append((item, "Its own proof passes on the changed code."))
+        elif item.id in reasons:
+            items.append((item, reasons[item.id]))
+    return items
 
 
-def unjudged(report: Report) -> list[Item]:
+def unjudged(report: Report) -> list[Evidence]:
     """Con's verified items on which no judge ruled, because the review broke off."""
-    ruled = {ruling["id"] for ruling in (report["judgment"] or {}).get("rulings", [])}
-    return [item for item in gate.evidence_of(report, "con") if item["status"] == VERIFIED and item["id"] not in ruled]
+    reasons = _reasons(report)
+    return [item for item in _without_finding(report) if item.has_weight and item.id not in reasons]
 
 
 def failed_quotes(report: Report) -> list[str]:
-    return [
-        f"{item['id']} {item['status']} ({item['strength']}) {place(item)}: {item['reason']}"
-        for item in gate.evidence_of(report, "pro", "con")
-        if item["status"] != VERIFIED
-    ]
+    return [failed_quote(item) for item in report.evidence if not item.verified]
+
+
+def failed_quote(item: Evidence) -> str:
+    return f"{item.id} {item.status} ({item.strength}) {place(item)}: {item.reason or 'no reason is recorded'}"
 
 
 def notices(report: Report) -> list[str]:
-    """Advisory standing, any gap between the gate and the judge, earlier findings that are gone, and new waivers."""
-    lines = list(filter(None, [_advisory(report), _gate_against_judge(report)]))
-    lines += [f"Gone since review {each['report']}: {each['file']}: {each['argument']}" for each in report["gone"]]
-    lines += [f"This change adds a waiver for {each['file']}: {each['reason']}" for each in report["waivers_added"]]
+    """What the review has to say beside its findings."""
+    lines = [f"{notice.cause} {notice.remedy}".strip() for notice in report.notices]
+    if report.advisory:
+        lines.append(_advisory(report))
+    elif gap := _gate_against_judge(report):
+        lines.append(gap)
+    listed = {finding.evidence.fingerprint for finding in report.findings}
+    for blocker in report.gone:
+        if blocker.fingerprint not in listed:
+            lines.append(f"Gone since review {blocker.report}: {blocker.file}: {blocker.argument}")
+    lines += [f"This change adds a waiver for {waiver.file}: {waiver.reason}" for waiver in report.waivers_added]
     return lines
 
 
-def left_out(report: Report) -> list[tuple[str, list[str]]]:
-    """A heading for each reason, with its files."""
-    by_reason: dict[str, list[str]] = {}
-    for file in report["files"]:
-        if not file["reviewed"]:
-            heading = "Not reviewed" if missed(file) else f"Left out ({file['reason']})"
-            by_reason.setdefault(heading, []).append(file["path"])
-    return list(by_reason.items())
-
-
-def missed(file: Item) -> bool:
-    """Whether a file was due for review and did not get it."""
-    return not file["reviewed"] and file["reason"].startswith("not reviewed")
-
-
-def some(paths: list[str], most: int) -> tuple[list[str], str]:
-    """The first few paths, and what to say of the rest."""
-    return paths[:most], f" and {len(paths) - most:,} more (the JSON report lists all)" * (len(paths) > most)
-
-
-def next_steps(report: Report) -> list[tuple[str, str]]:
-    skip = {"staged": "git commit --no-verify", "push": "git push --no-verify"}.get(report["scope"]["kind"])
-    if report["status"] == "blocked":
-        first = report["gate"]["blocking"][0]
-        steps = [("fix", "change the code and run again"), ("dismiss", f'git ab-review dismiss {first} --reason "..."')]
-    elif report["status"] == "unverified":
-        steps = [("retry", "run again: that answer was not kept"), ("relax", "set `fail-on` to critical alone")]
-    else:
-        return []
-    return [*steps, ("skip", skip or "pass --fail-on never")]
-
-
-def footer(report: Report) -> str:
-    return f"{usage(report['usage'])} · review {report['id']}"
-
-
-def seats(report: Report) -> str:
-    models = report["models"]
-    if len(set(models.values())) == 1:
-        return f"{models['judge']} in every seat"
-    return ", ".join(f"{seat.title()}: {model}" for seat, model in models.items())
-
-
-def usage(spent: dict[str, Any]) -> str:
-    cached = f" ({spent['cached_calls']} from cache)" if spent.get("cached_calls") else ""
-    tokens = f"{spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out"
-    return f"{count(spent['calls'], 'call')}{cached} · {tokens} · {cost(spent['cost_usd'])} · {spent['seconds']:.1f}s"
-
-
-def cost(usd: float | None) -> str:
-    return "cost unknown" if usd is None else f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:.2f}"
-
-
-def _tally(findings: list[gate.Finding]) -> str:
-    *first, last = (f"{n} {severity}" for severity, n in Counter(each.severity for each in findings).items())
-    tally = f"{', '.join(first)} and {last}" if first else last
-    return f"{tally} finding{'s' * (len(findings) != 1)} upheld"
-
-
 def _only_advises(report: Report) -> bool:
-    return bool(report["advisory"]) and report["gate"]["fail_on"] == ["never"]
+    return report.advisory and report.gate.fail_on == ["never"]
 
 
-def _advisory(report: Report) -> str | None:
-    if not report["advisory"]:
-        return None
-    gating = "It blocks nothing." if _only_advises(report) else "It gates only because you set `fail-on`."
-    return f"This review is advisory: the embedded model is small, and its arguments are often wrong. {gating}"
+def _advisory(report: Report) -> str:
+    if _only_advises(report):
+        return "This review is advisory: the embedded model is small and often wrong."
+    return "This review is advisory: the embedded model is small and often wrong. It gates as you set `fail-on`."
 
 
 def _gate_against_judge(report: Report) -> str | None:
-    if not report["judgment"] or report["advisory"]:
+    if report.judgment is None:
         return None
-    advice, fail_on = report["judgment"]["recommendation"], ",".join(report["gate"]["fail_on"])
-    if report["status"] == "passed" and advice != "merge_as_is":
-        return f"The judge says {RECOMMENDATIONS[advice]}, but the gate is open: {_why_open(report, fail_on)}."
-    if report["status"] in ("blocked", "unverified") and advice == "merge_as_is":
-        return f"The judge says merge as-is, but `fail-on {fail_on}` shuts the gate."
+    advice = report.judgment.recommendation
+    if report.status == "passed" and advice != "merge_as_is":
+        return f"The judge says {RECOMMENDATIONS[advice]}, but the gate is open: {_why_open(report)}."
+    # With nothing to rule on, no judge was asked.
+    if report.status in ("blocked", "unverified") and advice == "merge_as_is" and report.judgment.rulings:
+        return f"The judge says merge as-is, but `fail-on {','.join(report.gate.fail_on)}` shuts the gate."
     return None
 
 
-def _why_open(report: Report, fail_on: str) -> str:
-    upheld = gate.findings_of(report)
-    if any(gate.reaches(each.severity, report["gate"]["fail_on"]) for each in upheld):
-        return "what would block is waived"
-    return f"no finding reaches `fail-on {fail_on}`" if upheld else "only a verified, upheld finding blocks"
+def _why_open(report: Report) -> str:
+    fail_on = report.gate.fail_on
+    present = [finding for finding in report.findings if finding.state != "fixed"]
+    if not present:
+        return "only a verified, upheld finding blocks"
+    standing = [finding for finding in present if finding.standing and not finding.earlier]
+    serious = [finding for finding in present if at_least(finding.severity, *fail_on)]
+    if standing and not serious:
+        return f"no finding reaches `fail-on {','.join(fail_on)}`"
+    first = (serious or present)[0]
+    if first.standing:
+        return "what would block came in with an earlier commit"
+    return f"what would block is {first.state}"
+
+
+def left_out(files: Sequence[FileEntry]) -> dict[str, list[str]]:
+    """The paths that no model read, under a heading for each reason."""
+    by_heading: dict[str, list[str]] = {}
+    for file in files:
+        if not file.reviewed:
+            by_heading.setdefault(_left_out_heading(file), []).append(file.path)
+    return by_heading
+
+
+def _left_out_heading(file: FileEntry) -> str:
+    reason = file.reason or "no reason is recorded"
+    if missed(file):
+        return "Not reviewed"
+    if reason.startswith("private"):
+        return "Not reviewed (private)"
+    return f"Left out ({reason})"
+
+
+def missed(file: FileEntry) -> bool:
+    """Whether a file was due for review and did not get it."""
+    return not file.reviewed and (file.reason or "").startswith("not reviewed")
+
+
+def some_paths(paths: Sequence[str], most: int) -> str:
+    listed = ", ".join(paths[:most])
+    if len(paths) > most:
+        return f"{listed} and {len(paths) - most:,} more (the JSON report lists all)"
+    return listed
+
+
+def footer(report: Report) -> str:
+    return f"{usage(report.usage)} · review {report.id}"
+
+
+def seats(report: Report) -> str:
+    models = set(report.models.values())
+    if not models:
+        return "no model"
+    if len(models) == 1:
+        return f"{models.pop()} in every seat"
+    return ", ".join(f"{seat.title()}: {model}" for seat, model in report.models.items())

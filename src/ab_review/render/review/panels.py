@@ -1,0 +1,160 @@
+"""The blocks of a terminal report, at more or less length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ab_review.records.evidence import Evidence
+from ab_review.records.proofs import Proof
+from ab_review.records.report import Report
+from ab_review.render import patches, runs
+from ab_review.render.commands import Step
+from ab_review.render.phrases import count, place
+from ab_review.render.review import steps, wording
+from ab_review.render.review.entries import Entry, fix_lines
+from ab_review.render.terminal import SEVERITY_STYLES, Page, Piece
+
+_TONE_STYLES = {"bad": "bold red", "doubtful": "bold yellow", "good": "bold green", "neutral": "bold blue"}
+
+
+@dataclass(frozen=True)
+class Room:
+    """How much of each part of a finding is shown. None is all of it."""
+
+    quote_lines: int = 14
+    argument_rows: int | None = None
+    ruling_rows: int | None = None
+    output_lines: int = 3
+    patch_lines: int | None = None
+    script: bool = False
+
+
+def verdict_pieces(report: Report) -> list[Piece]:
+    headline = wording.headline(report)
+    if report.status == "nothing":
+        return [("ab-review: nothing to review", "bold"), f" ({headline.detail})"]
+    return [(headline.label, _TONE_STYLES[headline.tone]), (f": {headline.detail}", "bold")]
+
+
+def add_verdict(page: Page, report: Report) -> None:
+    page.line(*verdict_pieces(report))
+    page.line((wording.scope(report), "dim"))
+    for error in report.errors:
+        page.line(*page.prose(error.cause, "yellow"), " ", *page.prose(error.remedy))
+
+
+def add_entry(page: Page, entry: Entry, room: Room) -> None:
+    page.gap()
+    if entry.fixed:
+        add_short_entry(page, entry, room.argument_rows)
+        return
+    _add_heading(page, entry)
+    item = entry.item
+    page.code(item.file, item.lines, most_lines=room.quote_lines)
+    page.line(*page.prose(item.argument), indent=2, hang=0, most_rows=room.argument_rows)
+    if room.ruling_rows != 0:
+        page.field("Judge", entry.ruling, indent=2, most_rows=room.ruling_rows)
+    _add_remarks(page, entry, room.argument_rows)
+    if item.proof:
+        _add_proof(page, item.proof, room)
+    if item.replacements:
+        _add_patch(page, item, room.patch_lines)
+    _add_fix(page, item, room)
+
+
+def add_short_entry(page: Page, entry: Entry, rows: int | None) -> None:
+    _add_heading(page, entry)
+    page.line(*page.prose(entry.item.argument), indent=2, hang=0, most_rows=rows)
+    if entry.settled or (entry.finding and entry.finding.earlier):
+        _add_remarks(page, entry, rows)
+
+
+def _add_heading(page: Page, entry: Entry) -> None:
+    style = SEVERITY_STYLES.get(entry.level, "yellow")
+    if entry.settled:
+        style = "dim"
+    pieces: list[Piece] = [(entry.title, style), "  ", (place(entry.item), "bold")]
+    if entry.tags:
+        pieces.append(f"  {', '.join(entry.tags)}")
+    if entry.finding:
+        pieces.append((f"  [{entry.finding.key}]", "dim"))
+    page.line(*pieces)
+
+
+def _add_remarks(page: Page, entry: Entry, rows: int | None) -> None:
+    for remark in entry.remarks:
+        page.line(*page.prose(remark), indent=2, most_rows=rows)
+
+
+def _add_proof(page: Page, proof: Proof, room: Room) -> None:
+    title = (f"{runs.proof_title(proof)}: ", "bold")
+    page.line(title, (proof.command, "cyan"), indent=2, most_rows=room.argument_rows)
+    for side in runs.sides(proof, room.output_lines):
+        style = "green" if side.passed else "red"
+        page.line(f"{side.name + ':':<9}", (side.result, style), indent=4)
+        for line in side.lines:
+            page.line(line, indent=6, most_rows=room.argument_rows)
+    if proof.status == "INCONCLUSIVE" and proof.reason:
+        page.line(*page.prose(proof.reason), indent=4, most_rows=room.argument_rows)
+    if room.script:
+        page.line((f"{proof.path}:", "dim"), indent=4)
+        for line in proof.content.splitlines():
+            page.line(("│ ", "dim"), line.expandtabs(4), indent=4)
+
+
+def _add_patch(page: Page, item: Evidence, most_lines: int | None) -> None:
+    page.line((f"{patches.patch_title(item.patch_status)}:", "bold"), indent=2)
+    hidden = 0
+    left = most_lines
+    for replacement in item.replacements:
+        lines = patches.hunk_lines(replacement)
+        if left is not None and len(lines) > left:
+            lines = [line for line in lines if line[0] != " "]
+        shown = lines[:left]
+        hidden += len(lines) - len(shown)
+        if left is not None:
+            left -= len(shown)
+        at_the_quote = len(item.replacements) == 1 and replacement.file == item.file and replacement.line in item.span
+        if shown and not at_the_quote:
+            page.line((f"{replacement.file}:{replacement.line}", "dim"), indent=4)
+        page.diff(shown, indent=4)
+    if hidden:
+        page.line((f"... and {count(hidden, 'more line')}", "dim"), indent=4)
+
+
+def _add_fix(page: Page, item: Evidence, room: Room) -> None:
+    lines = fix_lines(item)
+    if len(lines) == 1:
+        page.field("Fix", lines[0], indent=2, most_rows=room.argument_rows)
+    elif lines:
+        page.line(("Fix:", "bold"), indent=2)
+        shown = lines[: room.patch_lines]
+        for line in shown:
+            page.line(line.expandtabs(4), indent=4)
+        if len(lines) > len(shown):
+            page.line((f"... and {count(len(lines) - len(shown), 'more line')}", "dim"), indent=4)
+
+
+def add_notices(page: Page, report: Report, most_paths: int) -> None:
+    for notice in wording.notices(report):
+        page.line(*page.prose(notice, "yellow"))
+    add_left_out(page, report, most_paths)
+
+
+def add_left_out(page: Page, report: Report, most_paths: int) -> None:
+    for heading, paths in wording.left_out(report.files).items():
+        page.line((f"{heading}: ", "bold"), wording.some_paths(paths, most_paths))
+
+
+def add_steps(page: Page, report: Report, stored_here: bool) -> None:
+    add_commands(page, steps.next_steps(report, stored_here))
+    if note := steps.source_note(report, stored_here):
+        page.line(*page.prose(note, "dim"))
+
+
+def add_commands(page: Page, ways: Sequence[Step]) -> None:
+    for step in ways:
+        purpose = step.purpose[0].upper() + step.purpose[1:]
+        if step.command:
+            page.line((f"{purpose + ':':<17}", "bold"), (step.command, "cyan"), wrap=False)
+        else:
+            page.line(*page.prose(f"{purpose}."))

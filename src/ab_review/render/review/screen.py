@@ -1,0 +1,114 @@
+"""What a run ends with: one line for a pass with nothing to say, and otherwise one screen."""
+
+import shutil
+from collections.abc import Sequence
+from typing import NamedTuple, TextIO
+
+from ab_review.records.report import Report
+from ab_review.render import phrases
+from ab_review.render.review import panels, wording
+from ab_review.render.review.entries import Entry, entries
+from ab_review.render.review.panels import Room
+from ab_review.render.terminal import Page
+
+_SCREEN_ROWS = 24
+_MOST_PATHS = 6
+
+
+class Layout(NamedTuple):
+    room: Room
+    in_detail: int | None  # how many of the findings that stand; None is every finding
+    short_rows: int | None  # of the argument of each of the others
+    summary_rows: int | None
+
+
+# The first that fits is used.
+_LAYOUTS = (
+    Layout(Room(patch_lines=30), None, None, None),
+    Layout(Room(quote_lines=6, argument_rows=6, ruling_rows=2, output_lines=2, patch_lines=10), 3, 2, 2),
+    Layout(Room(quote_lines=4, argument_rows=5, ruling_rows=0, output_lines=2, patch_lines=6), 3, 2, 1),
+    Layout(Room(quote_lines=3, argument_rows=4, ruling_rows=0, output_lines=1, patch_lines=6), 1, 2, 1),
+    Layout(Room(quote_lines=3, argument_rows=3, ruling_rows=0, output_lines=1, patch_lines=4), 1, 1, 0),
+)
+# What the embedded model writes beside a finding is mostly filler.
+_ADVISORY_LAYOUTS = (
+    Layout(Room(quote_lines=4, argument_rows=3, ruling_rows=0, output_lines=1, patch_lines=4), 3, 2, 0),
+    _LAYOUTS[-1],
+)
+
+
+def has_nothing_to_say(report: Report) -> bool:
+    if report.status not in ("passed", "nothing") or entries(report):
+        return False
+    if report.advisory:
+        return not (report.notices or report.waivers_added)
+    return not wording.notices(report)
+
+
+def render(report: Report, stream: TextIO | None = None) -> str:
+    """For the machine that has stored the review, so `show` has the rest."""
+    if has_nothing_to_say(report):
+        return _one_line(report, stream)
+    listed = entries(report)
+    for layout in _ADVISORY_LAYOUTS if report.advisory else _LAYOUTS:
+        page = _page(report, listed, layout, stream)
+        if page.height <= _rows_available(page, listed):
+            break
+    return page.finish()
+
+
+def _rows_available(page: Page, listed: Sequence[Entry]) -> int:
+    if page.width:
+        return max(shutil.get_terminal_size().lines, _SCREEN_ROWS) - 1  # the prompt takes one
+    # A pipe has no screen, and whatever reads it should get every finding's proof and patch.
+    return _SCREEN_ROWS * max(len(listed), 1)
+
+
+def _one_line(report: Report, stream: TextIO | None) -> str:
+    page = Page(stream)
+    aside = f". {wording.scope(report)}"
+    if report.advisory:
+        aside = f", says the small embedded model{aside}"
+    if report.usage.cost_usd:
+        aside += f" · {phrases.cost(report.usage.cost_usd)}"
+    page.line(*panels.verdict_pieces(report), (aside, "dim"), wrap=False)
+    panels.add_left_out(page, report, _MOST_PATHS)
+    return page.finish()
+
+
+def _page(report: Report, listed: Sequence[Entry], layout: Layout, stream: TextIO | None) -> Page:
+    page = Page(stream)
+    panels.add_verdict(page, report)
+    for number, entry in enumerate(listed):
+        if _in_detail(entry, number, layout):
+            panels.add_entry(page, entry, layout.room)
+            continue
+        if number == 0 or _in_detail(listed[number - 1], number - 1, layout):
+            page.gap()
+        panels.add_short_entry(page, entry, layout.short_rows)
+    page.gap()
+    shutting = [item for item in report.evidence if item.id in report.gate.unverified]
+    page.bullets("Quotes that did not hold", map(wording.failed_quote, shutting))
+    judgment = report.judgment
+    if judgment and judgment.rulings and layout.summary_rows != 0:
+        advice = (f"{wording.recommendation(report, judgment)} ", "bold")
+        page.line(advice, *page.prose(judgment.summary), most_rows=layout.summary_rows)
+    panels.add_notices(page, report, _MOST_PATHS)
+    panels.add_steps(page, report, stored_here=True)
+    if report.status != "nothing":
+        page.line((_footer(report), "dim"), wrap=False)
+    return page
+
+
+def _in_detail(entry: Entry, number: int, layout: Layout) -> bool:
+    if entry.fixed or (entry.finding and entry.finding.earlier):
+        return False
+    if layout.in_detail is None:
+        return True
+    return not entry.settled and number < layout.in_detail
+
+
+def _footer(report: Report) -> str:
+    spent = report.usage
+    figures = f"{phrases.calls(spent)} · {phrases.cost(spent.cost_usd)} · {spent.seconds:.1f}s"
+    return f"{figures} · in full: git ab-review show {report.id}"

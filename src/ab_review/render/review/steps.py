@@ -1,0 +1,50 @@
+"""How to go on from a review."""
+
+from ab_review.records.findings import Finding
+from ab_review.records.report import Report
+from ab_review.records.scales import at_least
+from ab_review.render.commands import REPORT_FILE, Step, finding_steps, source_option
+
+_SKIP_COMMANDS = {"staged": "git commit --no-verify", "push": "git push --no-verify"}
+
+
+def source(report: Report, stored_here: bool) -> str:
+    """The option with which a command finds this review."""
+    if stored_here:
+        return ""
+    return source_option(report.scope.pr)
+
+
+def source_note(report: Report, stored_here: bool) -> str:
+    """Where the file that the commands name comes from."""
+    if stored_here or report.scope.pr or not _first_to_act_on(report):
+        return ""
+    return (
+        f"`{REPORT_FILE}` is this review as JSON. Take it from the CI job's artifacts (`--output {REPORT_FILE}` "
+        "writes it), or leave `--report` out where the review ran."
+    )
+
+
+def next_steps(report: Report, stored_here: bool) -> list[Step]:
+    steps = []
+    if finding := _first_to_act_on(report):
+        steps += finding_steps(finding, source(report, stored_here))
+    if report.status == "unverified":
+        steps.append(Step("", "run again: that answer was not kept"))
+        steps.append(Step("", "or take `strong-unverified` out of `fail-on`"))
+    if report.status in ("blocked", "unverified"):
+        if command := _SKIP_COMMANDS.get(report.scope.kind):
+            steps.append(Step(command, "skip the review"))
+        else:
+            steps.append(Step("", "to let it through, pass `--fail-on never`"))
+    return steps
+
+
+def _first_to_act_on(report: Report) -> Finding | None:
+    for finding in report.findings:
+        if finding.blocks:
+            return finding
+        if finding.standing and not report.advisory:
+            if finding.evidence.replacements or at_least(finding.severity, "major"):
+                return finding
+    return None
