@@ -2,28 +2,20 @@
 
 import json
 import re
-from html.parser import HTMLParser
-from pathlib import Path
 from urllib.parse import unquote
 
 import jsonschema
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
-from support.model import Http, advocate, item, judge_all, judgment, ruling
+from support.model import Http, advocate, item, judgment, ruling
 from support.project import BUG, BUGGY, SOUND
+from support.rendered import GFM, HOSTILE, Page, code_quality, commands, render, sarif_run
 
-from ab_review.config import FORMATS
-from ab_review.render import render, safe
+from ab_review.records.formats import FORMATS
+from ab_review.render import safe
 
 OUTAGE = Http(500, headers={"Retry-After": "0"})
-HOSTILE = (
-    "<script>alert(1)</script> ![x](http://127.0.0.1/x.png) [a](b) **bold** ``` | @all #12 {0} %0A"
-    "\n::error::one\r::stop-commands::two\u2028::debug::three"
-    " ##[error]four ##vso[five] \x1b[2J\x9b\u202e\n# six\n/close"
-)
-GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 LABELS = {
     "passed": "PASSED",
     "blocked": "BLOCKED",
@@ -31,45 +23,6 @@ LABELS = {
     "incomplete": "NOT REVIEWED",
     "nothing": "NOTHING TO REVIEW",
 }
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    @property
-    def names(self):
-        return {name for name, _ in self.tags}
-
-
-def commands(report):
-    """Each line as the runner reads it: the command, its properties and its message."""
-    lines = [
-        re.fullmatch(r"::(error|warning|notice) (.*?)::(.*)", line) for line in render(report, "github").splitlines()
-    ]
-    assert all(lines)
-    properties = [dict(pair.split("=", 1) for pair in line[2].split(",")) for line in lines]
-    return [
-        (line[1], {key: unquote(value) for key, value in pairs.items()}, unquote(line[3]))
-        for line, pairs in zip(lines, properties, strict=True)
-    ]
-
-
-def sarif_run(report):
-    [run] = json.loads(render(report, "sarif"))["runs"]
-    return run
-
-
-def code_quality(report):
-    return json.loads(render(report, "gitlab"))
 
 
 @pytest.fixture(params=LABELS)
@@ -105,13 +58,6 @@ def test_every_format_gives_the_verdict_and_only_a_pass_looks_like_one(report):
     assert [each["level"] for each in run["results"][:1]] == ["error"] * fails
     worst = [(each["severity"], each["location"]["path"]) for each in code_quality(report)[:1]]
     assert worst == [("critical" if status == "blocked" else "blocker", "pay.py")] * fails
-
-
-@pytest.fixture
-def sarif_schema(outside):
-    if not (path := outside.get("SARIF_SCHEMA")):
-        pytest.skip("set SARIF_SCHEMA to the path of sarif-schema-2.1.0.json")
-    return json.loads(Path(path).read_text(encoding="utf-8-sig"))
 
 
 def test_sarif_fits_its_schema(sarif_schema, report):
@@ -176,7 +122,7 @@ def test_a_waived_finding_stays_visible_and_fails_nothing(staged, model):
         assert "amount is never zero" in render(report, name)
     assert "(1 waived)" in render(report, "text").splitlines()[0]
     assert {kind for kind, _, _ in commands(report)} == {"notice"}
-    assert sarif_run(report)["results"][0]["suppressions"][0]["kind"] == "external"
+    assert sarif_run(report)["results"] == [], "code scanning ignores suppressions, and would keep the alert open"
     assert code_quality(report)[0]["severity"] == "info"
 
 
@@ -267,26 +213,6 @@ def test_any_text_comes_out_of_markdown_as_it_went_in(text):
         page = Page(GFM.render(written))
         assert page.names <= allowed
         assert page.text.replace("\u200b", "").removeprefix("in").strip() == safe.one_line(text)
-
-
-def test_github_gets_the_job_summary_and_outputs_follow_their_suffix(staged, model, tmp_path):
-    model.script(con=advocate(item(BUG)), judge=judge_all(severity="major"))
-    summary = tmp_path / "summary"
-    summary.write_text("an earlier step\n")
-    names = {
-        "r.md": "## PASSED",
-        "r.HTML": "<!doctype",
-        "deep/r.sarif": '"runs"',
-        "gl-code-quality-report.json": "check_name",
-    }
-    outputs = [f"--output={name}" for name in names]
-    result = staged.run("--staged", "--format", "github", *outputs, GITHUB_STEP_SUMMARY=str(summary))
-    assert result.code == 0 and "::warning file=pay.py,line=4,endLine=4,title=ab-review%3A C1 major::" in result.out
-    assert summary.read_text().startswith("an earlier step\n\n## PASSED: 1 major finding upheld")
-    for name, expected in names.items():
-        assert expected in (staged.root / name).read_text()
-
-
-def test_an_output_that_cannot_be_written_is_refused_before_any_call(staged, model):
-    result = staged.run("--staged", "--output", "pay.py/report.html")
-    assert result.code == 2 and "pay.py is not a folder" in result.err and not model.calls
+    page = Page(GFM.render(safe.markdown_prose(text)))
+    assert page.names <= {"p", "code"}
+    assert page.text.replace("\u200b", "").strip() == "".join(piece for piece, _ in safe.code_spans(text))

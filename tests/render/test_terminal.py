@@ -38,7 +38,7 @@ def test_a_narrow_terminal_gets_progress_and_a_report_that_fit(project, model, w
     assert progress.rindex("\x1b[?25h") > progress.rindex("\x1b[?25l"), "the cursor is left hidden"
     assert bool(STYLE.search(progress)) == bool(STYLE.search(report)) == colour
     rows = STYLE.sub("", report).splitlines()
-    assert [row.strip() for row in rows if len(row) > 40] == ['dismiss git ab-review dismiss C1 --reason "..."']
+    assert all("git " in row for row in rows if len(row) > 40), "only a command to copy may run over"
     assert "".join(row.partition("│")[2] for row in rows).replace(" ", "") == LONG.replace(" ", "")
 
 

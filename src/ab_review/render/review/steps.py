@@ -44,7 +44,7 @@ def _first_to_act_on(report: Report) -> Finding | None:
     for finding in report.findings:
         if finding.blocks:
             return finding
-        if finding.standing and not report.advisory:
-            if finding.evidence.replacements or at_least(finding.severity, "major"):
-                return finding
+        worth_a_step = finding.evidence.replacements or at_least(finding.severity, "major")
+        if finding.standing and worth_a_step and not report.advisory:
+            return finding
     return None

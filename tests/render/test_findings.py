@@ -1,0 +1,190 @@
+"""Proofs, patches, states and commands, in every format."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+from msgspec.structs import replace
+from support.project import BUGGY, SOUND
+from support.rendered import GFM, HOSTILE, Page, code_quality, commands, render, sarif_run
+from support.reports import LINES, PROOF, finding, report_of
+
+from ab_review.records.evidence import WaiverNote
+from ab_review.records.formats import FORMATS
+from ab_review.records.proofs import Outcome, Replacement
+from ab_review.records.replies import Case, Judgment
+from ab_review.records.report import FileEntry, Notice
+from ab_review.render import patches
+from ab_review.render.review import screen, status
+
+FOR_PEOPLE = [name for name in FORMATS if name != "json"]
+PR = "https://forge.example/shop/pay/pull/7"
+
+
+def shown(report, name):
+    """The words that a reader gets."""
+    if name == "screen":
+        return screen.render(report)
+    if name == "html":
+        return Page(render(report, name)).text
+    if name == "markdown":
+        return Page(GFM.render(render(report, name))).text
+    if name == "github":
+        return "\n".join(f"{properties['title']}\n{message}" for _, properties, message in commands(report))
+    return render(report, name).replace('\\"', '"')
+
+
+@pytest.mark.parametrize("name", [*FOR_PEOPLE, "screen"])
+def test_every_format_shows_the_proof_the_patch_and_the_next_commands(name):
+    text = shown(report_of(finding()), name)
+    in_order = [
+        r"python proof\.py",
+        r"before: +passes",
+        r"after: +fails \(exit 1\)",
+        "AssertionError: 70 should be left, not 3.33",
+        r"Patch \(verified",
+        r"- +order\.paid = order\.paid / amount",
+        r"\+ +order\.paid -= amount",
+        *(f"git ab-review {command} 7e4a82e1" for command in ("fix", "prove", "dismiss")),
+    ]
+    assert re.search(".*".join(in_order), text, re.DOTALL)
+    assert name == "html" or "Traceback" not in text
+
+
+@pytest.mark.parametrize("name", [*FOR_PEOPLE, "screen"])
+def test_what_no_run_has_shown_is_not_passed_off_as_shown(name):
+    unrun = replace(PROOF, status="NOT_RUN", old=None, new=None, patched=None)
+    text = shown(report_of(finding(proof=unrun, patch_status="UNTESTED")), name)
+    assert "Proof (not run)" in text and "Patch (untested" in text and "before:" not in text
+    text = shown(report_of(finding(severity="critical", proof=None, patch_status="FAILED", replacements=[])), name)
+    assert "Patch" not in text and not re.search("git ab-review (fix|prove)", text) and "dismiss 7e4a82e1" in text
+
+
+def test_new_code_is_shown_to_work_with_the_patch():
+    proof = replace(PROOF, old=Outcome(1, "ImportError: no refund"))
+    assert re.search(
+        "before: +fails.*after: +fails.*patched: +passes", screen.render(report_of(finding(proof=proof))), re.S
+    )
+
+
+@pytest.mark.parametrize("name", FOR_PEOPLE)
+def test_commands_name_the_review_where_it_is_not_stored(name):
+    assert f"dismiss 7e4a82e1 --pr {PR} --reason" in shown(report_of(finding(), pr=PR), name)
+    text = shown(report_of(finding()), name)
+    assert "prove 7e4a82e1 --report report.json" in text and "artifacts" in text
+    assert "--report" not in render(report_of(finding()), name, stored_here=True)
+
+
+REPLACEMENTS = {
+    "one line": ([Replacement("pay.py", 4, LINES[2:], ["    order.paid -= amount"])], SOUND),
+    "a deletion and then more lines": (
+        [Replacement("pay.py", 2, LINES[:2], []), Replacement("pay.py", 4, LINES[2:], ["    check()", LINES[2]])],
+        BUGGY.replace("\n".join(LINES[:2]), "    check()"),
+    ),
+}
+
+
+@pytest.mark.parametrize(("replacements", "expected"), REPLACEMENTS.values(), ids=REPLACEMENTS)
+def test_the_sarif_fix_and_the_diff_both_give_the_patched_file(project, replacements, expected):
+    [fix] = sarif_run(report_of(finding(replacements=replacements)))["results"][0]["fixes"]
+    [change] = fix["artifactChanges"]
+    text, starts = BUGGY, [0, *(match.end() for match in re.finditer("\n", BUGGY))]
+    for edit in reversed(change["replacements"]):
+        region = edit["deletedRegion"]
+        end = starts[region["endLine"]] - 1
+        if "endColumn" in region:
+            end = starts[region["endLine"] - 1] + region["endColumn"] - 1
+        text = text[: starts[region["startLine"] - 1]] + edit["insertedContent"]["text"] + text[end:]
+    assert text == expected
+
+    project.write({"pay.py": BUGGY})
+    diff = "\n".join(patches.diff_lines(replacements)) + "\n"
+    assert project.spawn("git", "apply", "--unidiff-zero", stdin=diff).code == 0
+    assert (project.root / "pay.py").read_text() == expected
+
+
+@pytest.fixture
+def every_state():
+    return report_of(
+        finding(1, "open", earlier=True, argument="the old fault"),
+        finding(2, "waived", waiver=WaiverNote("the ledger holds ratios", in_change=True)),
+        finding(3, "intended", intent="refunds become ratios"),
+        finding(4, "fixed", argument="the mended fault"),
+        notices=[Notice("The fix is not staged.", "Run `git add pay.py`.")],
+        files=[*report_of().files, FileEntry("keys.py", reviewed=False, reason="private")],
+    )
+
+
+@pytest.mark.parametrize("name", [*FOR_PEOPLE, "screen"])
+def test_every_state_is_explained(every_state, name):
+    text = shown(every_state, name)
+    expected = ["An earlier commit brought this in", "the ledger holds ratios", '"refunds become ratios"']
+    if name != "gitlab":  # it has only remarks on lines
+        expected += ["the mended fault", "The fix is not staged.", "Not reviewed (private)", "keys.py"]
+        expected.append("PASSED: no new finding (1 open from an earlier commit, 1 waived, 1 intended, 1 fixed)")
+    assert [words for words in expected if words not in text] == []
+
+
+def test_no_line_is_marked_for_a_fixed_finding_and_only_what_stands_is_an_alert(every_state):
+    marked = [(kind, properties["title"]) for kind, properties, _ in commands(every_state)[1:]]
+    assert marked == [
+        ("warning", "ab-review: C1 major, open, proved, ordinary use"),
+        ("notice", "ab-review: C2 major, waived"),
+        ("notice", "ab-review: C3 major, intended"),
+    ]
+    assert [each["severity"] for each in code_quality(every_state)] == ["major", "info", "info"]
+    assert [each["level"] for each in sarif_run(every_state)["results"]] == ["warning"]
+
+
+def test_sarif_with_fixes_and_every_state_fits_its_schema(sarif_schema, every_state):
+    jsonschema.validate(json.loads(render(every_state, "sarif")), sarif_schema)
+
+
+@pytest.mark.parametrize("case", [None, Case("", "", "", [])])
+def test_a_review_with_no_advocates_is_a_pass_and_no_failure_to_reply(case):
+    judgment = Judgment([], [], "Nothing was raised.", [], "merge_as_is")
+    report = report_of(pro=case, con=case, judgment=judgment, models={})
+    for name in ("screen", "text", "markdown", "html", "github", "sarif"):
+        text = shown(report, name)
+        assert "PASSED" in text and "Already reviewed" in text
+        assert not re.search("No usable reply|Strongest|judge says", text)
+    assert code_quality(report) == []
+
+
+def test_a_refuted_item_is_not_shown_as_waiting_for_a_judge():
+    refuted = finding(proof=replace(PROOF, status="REFUTED", new=Outcome(0, ""))).evidence
+    report = report_of(con=Case("No.", "It divides.", "None.", [refuted]))
+    assert "Its own proof passes" in render(report, "text") and code_quality(report) == []
+
+
+def test_proofs_patches_and_notices_stay_text():
+    proof = replace(PROOF, command=HOSTILE, content=HOSTILE, path=HOSTILE, new=Outcome(1, f"Error: {HOSTILE}"))
+    replacements = [Replacement(HOSTILE, 4, ["```", "::error::old"], ["</pre><img src=x>", HOSTILE])]
+    report = report_of(
+        finding(1, proof=proof, replacements=replacements, argument=f"`<img src=x>` {HOSTILE}"),
+        finding(2, "intended", intent=HOSTILE),
+        notices=[Notice(HOSTILE, HOSTILE)],
+    )
+    outputs = {name: render(report, name) for name in FORMATS}
+    outputs |= {"screen": screen.render(report), "status": status.render_findings(report.findings)}
+    for name, output in outputs.items():
+        assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u202e]|##\w*\[", output), name
+        assert name == "github" or not re.search(r"(?m)^\s*(::|/close)", output), name
+    assert len(commands(report)) == 3
+    comment = sarif_run(report)["results"][0]["message"]["markdown"]
+    for page in (Page(outputs["html"]), Page(GFM.render(outputs["markdown"])), Page(GFM.render(comment))):
+        assert not page.names & {"script", "img"} and "</pre><img src=x>" in page.text
+
+
+def test_inline_code_is_code():
+    report = report_of(finding())
+    assert "<code>ZeroDivisionError</code>" in render(report, "html")
+    assert "<code>ZeroDivisionError</code>" in GFM.render(render(report, "markdown"))
+
+
+def test_status_lists_findings_by_key():
+    rows = status.render_findings([finding(1, "open"), finding(2, "fixed")]).splitlines()
+    assert rows[:2] == ["1 open finding:", "7e4a82e1  major  pay.py:2  proved, ordinary use, has a patch"]
+    assert rows[3] == "7e4a82e2  major  pay.py:2  fixed" and rows[-3].endswith("git ab-review fix 7e4a82e1")
+    assert status.render_findings([]) == "No finding is open.\n"

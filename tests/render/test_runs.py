@@ -1,0 +1,48 @@
+"""The lines that say why a run failed. The outputs are shortened from those runners' own."""
+
+import pytest
+
+from ab_review.render.runs import telling_lines
+
+OUTPUTS = {
+    "pytest": (
+        "F    [100%]\n=== FAILURES ===\n    def test_it():\n>       assert refund(30) == 70\nE       assert 3 == 70\n"
+        "E        +  where 3 = refund(30)\n\ntest_it.py:4: AssertionError\nFAILED test_it.py\n1 failed in 0.1s",
+        ["assert 3 == 70", "+  where 3 = refund(30)"],
+    ),
+    "chained exceptions": (
+        "KeyError: 'a'\n\nDuring handling of the above exception, another exception occurred:\n\n"
+        '  File "proof.py", line 4\nshop.PayError: no such order\n',
+        ["shop.PayError: no such order"],
+    ),
+    "unittest": (
+        "FAIL: test_it\nAssertionError: 3 != 70\n\n-------\nRan 1 test in 0.000s\n\nFAILED (failures=1)\n",
+        ["AssertionError: 3 != 70"],
+    ),
+    "node": (
+        "  throw new AssertionError(obj);\n  ^\n\n\x1b[31mAssertionError [ERR_ASSERTION]: Expected values to be equal:"
+        "\x1b[0m\n\n3 !== 70\n\n    at Object.<anonymous> (proof.js:2:8)\n\nNode.js v22.0.0\n",
+        ["AssertionError [ERR_ASSERTION]: Expected values to be equal:", "3 !== 70"],
+    ),
+    "cargo": (
+        "thread 'it' panicked at tests/proof.rs:3:5:\nassertion `left == right` failed\n  left: 3\n right: 70\n"
+        "note: run with `RUST_BACKTRACE=1`\n\nerror: test failed, to rerun pass `--test proof`\n",
+        ["assertion `left == right` failed", "left: 3", "right: 70"],
+    ),
+    "go": (
+        "--- FAIL: TestIt (0.00s)\n    proof_test.go:8: got 3, want 70\nFAIL\nFAIL\tshop\t0.002s\n",
+        ["proof_test.go:8: got 3, want 70"],
+    ),
+    "anything else": ("one\ntwo\n\nthree\nfour\n", ["two", "three", "four"]),
+    "nothing": ("", []),
+}
+
+
+@pytest.mark.parametrize(("output", "expected"), OUTPUTS.values(), ids=OUTPUTS)
+def test_the_failure_is_found_among_the_runners_other_output(output, expected):
+    assert telling_lines(output) == expected
+
+
+def test_a_very_long_line_is_cut():
+    [line] = telling_lines("ValueError: " + "x" * 100_000)
+    assert len(line) == 240 and line.endswith("…")
