@@ -5,6 +5,7 @@ between the two, so it can pass for neither.
 """
 
 import re
+from typing import NamedTuple
 
 SUMMARY = "<!-- ab-review:summary -->"
 _FINDING = re.compile(r"<!-- ab-review:finding (\S+) (\w+) -->")
@@ -12,14 +13,19 @@ _STATE = re.compile(r"^<!-- ab-review:state ([A-Za-z0-9+/=]*) -->\r?$", re.MULTI
 _ANY = re.compile(r"^<!-- ab-review:.* -->\r?$\n*", re.MULTILINE)
 
 
+class FindingMarker(NamedTuple):
+    key: str
+    standing: str
+
+
 def finding(key: str, standing: str) -> str:
     return f"<!-- ab-review:finding {key} {standing} -->"
 
 
-def read_finding(body: str) -> tuple[str, str] | None:
+def read_finding(body: str) -> FindingMarker | None:
     """The key and standing that an inline comment was last written with."""
     match = _FINDING.match(body)
-    return (match[1], match[2]) if match else None
+    return FindingMarker(match[1], match[2]) if match else None
 
 
 def state(packed: str) -> str:

@@ -1,0 +1,118 @@
+"""Packing the open findings into a summary comment, within a forge's limit on its size."""
+
+import base64
+import json
+import re
+import zlib
+from collections.abc import Callable
+
+import msgspec
+from msgspec.structs import replace
+
+from ab_review.errors import Incomplete
+from ab_review.records.base import Record, from_data, to_data
+from ab_review.records.findings import Finding
+from ab_review.records.posted import POSTED_VERSION, PostedState
+from ab_review.records.proofs import Outcome
+from ab_review.records.report import Notice
+from ab_review.records.scales import SEVERITIES
+from ab_review.records.tracking import TrackedFinding
+from ab_review.render.phrases import count
+
+_LARGEST_UNPACKED = 50_000_000
+_OUTPUT_KEPT = 300
+
+
+class _Versioned(Record, frozen=True):
+    format_version: int
+
+
+def pack(state: PostedState) -> str:
+    data = json.dumps(to_data(state), separators=(",", ":")).encode()
+    return base64.b64encode(zlib.compress(data, 9)).decode()
+
+
+def unpack(packed: str | None, url: str) -> PostedState:
+    damaged = Incomplete(
+        f"The findings stored in the summary comment on {url} are damaged, so what is open is not known.",
+        "Undo the edit to that comment, or delete it to start afresh.",
+    )
+    try:
+        data = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed or ""), _LARGEST_UNPACKED))
+        if (version := from_data(data, _Versioned).format_version) != POSTED_VERSION:
+            cause = f"The summary comment on {url} has format version {version}."
+            raise Incomplete(cause, "Upgrade git-ab-review to read it.")
+        state = from_data(data, PostedState)
+    except (ValueError, zlib.error, RecursionError, msgspec.ValidationError):
+        raise damaged from None
+    # The head is handed to git, and keys are written into markers and commands.
+    if state.reviewed_head and not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", state.reviewed_head):
+        raise damaged
+    if not all(re.fullmatch(r"\w[\w.-]*", finding.key) for finding in state.all_findings):
+        raise damaged
+    return state
+
+
+def fit(state: PostedState, room: int) -> tuple[PostedState, list[Notice]]:
+    """A state that packs into `room` characters. What matters least goes first, and any real loss is said."""
+    if len(pack(state)) <= room:
+        return state, []
+    state = _each_finding(state, _with_short_outputs)
+    if len(pack(state)) <= room:
+        return state, []
+
+    remedy = "Fix some findings, or split the pull request."
+    in_order = sorted(state.findings, key=_importance)
+    serious = [each for each in in_order if _is_serious(each)]
+    state = replace(state, findings=serious, untracked=[])
+    notices = [Notice("The summary comment had room to store only the open findings that are major or worse.", remedy)]
+    if len(pack(state)) <= room:
+        return state, notices
+
+    for index in reversed(range(len(serious))):
+        serious[index] = replace(serious[index], finding=_without_code(serious[index].finding))
+        if len(pack(state)) <= room:
+            break
+    cause = "Some were stored without their proofs and patches, so the judge will decide whether those are fixed."
+    notices.append(Notice(cause))
+
+    lost = []
+    while serious and len(pack(state)) > room:
+        lost.append(serious.pop().finding.key)
+    if lost:
+        state = replace(state, reviewed_head=None)
+        cause = f"{count(len(lost), 'open finding')} could not be stored at all: {', '.join(lost)}."
+        notices.append(Notice(cause, "The next review will read the whole change again."))
+    return state, notices
+
+
+def _is_serious(tracked: TrackedFinding) -> bool:
+    finding = tracked.finding
+    return finding.standing and (finding.blocks or finding.severity in ("critical", "major"))
+
+
+def _importance(tracked: TrackedFinding) -> tuple[bool, bool, int]:
+    return tracked.abandoned, not tracked.finding.blocks, SEVERITIES.index(tracked.finding.severity)
+
+
+def _each_finding(state: PostedState, change: Callable[[Finding], Finding]) -> PostedState:
+    findings = [replace(tracked, finding=change(tracked.finding)) for tracked in state.findings]
+    return replace(state, findings=findings, untracked=list(map(change, state.untracked)))
+
+
+def _with_short_outputs(finding: Finding) -> Finding:
+    proof = finding.evidence.proof
+    if not proof:
+        return finding
+    proof = replace(proof, old=_tail(proof.old), new=_tail(proof.new), patched=_tail(proof.patched))
+    return replace(finding, evidence=replace(finding.evidence, proof=proof))
+
+
+def _tail(outcome: Outcome | None) -> Outcome | None:
+    return outcome and replace(outcome, output=outcome.output[-_OUTPUT_KEPT:])
+
+
+def _without_code(finding: Finding) -> Finding:
+    """`proof_status` stays, since it is why the finding blocks."""
+    evidence = replace(finding.evidence, proof=None, patch=[], patch_status=None, replacements=[], fix=None)
+    return replace(finding, evidence=evidence, patch_status=None)

@@ -1,0 +1,97 @@
+"""One finding as a comment: the argument, the patch, and the proof folded away."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ab_review.records.findings import Finding
+from ab_review.records.proofs import Proof
+from ab_review.render.commands import finding_steps, source_option
+from ab_review.render.comments.blocks import code, folded, join, prose
+from ab_review.render.patches import diff_lines, patch_title
+from ab_review.render.phrases import shortened
+from ab_review.render.runs import proof_lines, proof_title
+from ab_review.render.safe import fenced, markdown_code, visible
+
+_LONGEST_SUGGESTION = 8000
+_LONGEST_PATH = 300
+
+
+class Suggestion(NamedTuple):
+    fence: str  # what follows the backticks
+    lines: list[str]
+
+
+def can_suggest(lines: list[str]) -> bool:
+    """A suggestion is applied to the letter, so nothing in it can be escaped, indented or cut."""
+    text = "\n".join(lines)
+    acts_on_forge = re.search(r"^\s*(?:```|~~~|<!-- ab-review)|^/[A-Za-z]", text, re.MULTILINE)
+    return not acts_on_forge and visible(text) == text and len(text.encode()) <= _LONGEST_SUGGESTION
+
+
+def open_comment(finding: Finding, url: str, suggestion: Suggestion | None = None) -> str:
+    return join([f"{label(finding)}: {prose(finding.argument)}", *details(finding, suggestion), commands(finding, url)])
+
+
+def closed_comment(finding: Finding, head: str, gone: bool) -> str:
+    """`gone`: the change that brought the finding in is no longer part of the pull request."""
+    if gone:
+        outcome = f"**No longer in the change** as of {head[:7]}."
+    elif finding.state == "fixed":
+        outcome = f"✅ **Fixed** as of {head[:7]}: {prose(finding.reason)}"
+    else:
+        outcome = f"**{finding.state.title()}**: {why_closed(finding)}"
+    return join([outcome, folded("The finding", [f"**{finding.severity.title()}**: {prose(finding.argument)}"])])
+
+
+def label(finding: Finding) -> str:
+    words = [finding.severity.title()]
+    if finding.proof_status == "PROVED":
+        words.append("proved")
+    if finding.blocks:
+        words.append("blocks")
+    return f"**{', '.join(words)}**"
+
+
+def why_closed(finding: Finding, most: int = 400) -> str:
+    if finding.state == "waived" and finding.evidence.waiver:
+        return prose(finding.evidence.waiver.reason, most)
+    if finding.state == "intended" and finding.intent:
+        return f"the author wrote “{prose(finding.intent, most)}”"
+    return prose(finding.reason, most)
+
+
+def details(finding: Finding, suggestion: Suggestion | None = None) -> Iterator[str]:
+    evidence = finding.evidence
+    if finding.reason:
+        yield f"Judge: {prose(finding.reason)}"
+    if evidence.replacements:
+        yield f"{patch_title(finding.patch_status)}:"
+        yield _suggested(suggestion) if suggestion else code(diff_lines(evidence.replacements), "diff")
+    elif evidence.fix and "\n" in evidence.fix.strip():
+        yield "Fix:"
+        yield code(evidence.fix.strip("\n").split("\n"))
+    elif evidence.fix:
+        yield f"Fix: {prose(evidence.fix)}"
+    if evidence.proof:
+        yield _proof(evidence.proof)
+
+
+def commands(finding: Finding, url: str) -> str:
+    steps = finding_steps(finding, source_option(url))
+    return folded("On your machine", [code([step.command for step in steps], "sh")])
+
+
+def _suggested(suggestion: Suggestion) -> str:
+    if not suggestion.lines:
+        return f"```{suggestion.fence}\n```"  # with a blank line in it, that line would be written
+    return fenced(suggestion.lines, suggestion.fence)
+
+
+def _proof(proof: Proof) -> str:
+    blocks = [code(proof_lines(proof))]
+    if proof.reason:
+        blocks.append(f"Why: {prose(proof.reason)}")
+    blocks.append(f"File {markdown_code(shortened(proof.path, _LONGEST_PATH))}:")
+    blocks.append(code(proof.content.rstrip("\n").split("\n")))
+    return folded(proof_title(proof), blocks)
