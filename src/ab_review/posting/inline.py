@@ -40,10 +40,9 @@ class InlineComments:
             standing = _GONE
         if not comment or markers.read_finding(comment.body) == (finding.key, standing):
             return
+        body = closed_comment(finding, self.head, gone)
         if standing == _OPEN:
             body = open_comment(finding, self.url)
-        else:
-            body = closed_comment(finding, self.head, gone)
         self.poster.edit_inline(comment, f"{markers.finding(finding.key, standing)}\n{body}")
         with suppress(Denied):  # on GitHub it takes a permission that a review should not have
             self.poster.resolve(comment, standing != _OPEN)

@@ -19,10 +19,11 @@ def prose(text: str, most: int = _LONGEST_PROSE) -> str:
 
 def code(lines: Sequence[str], language: str = "text") -> str:
     """The whole block is indented, which Markdown undoes when it shows the lines."""
-    kept, size = [], 0
+    kept: list[str] = []
+    length = 0
     for line in lines:
-        size += len(line) + 1
-        if size > _LONGEST_CODE:
+        length += len(line) + 1
+        if length > _LONGEST_CODE:
             kept.append(f"[{len(lines) - len(kept):,} more lines]")
             break
         kept.append(line)
