@@ -45,6 +45,13 @@ def test_a_proved_block_fits_one_screen(findings):
     assert all(each.key in "\n".join(rows) for each in findings)
 
 
+def test_many_findings_are_counted_and_a_pipe_gets_every_proof():
+    report = report_of(*map(finding, range(1, 10)))
+    rows = rows_of(report)
+    assert rows[0].startswith("BLOCKED: 9 major findings") and "... and 3 more findings" in rows and len(rows) < 30
+    assert screen.render(report).count("AssertionError") == 9
+
+
 def test_inline_code_is_coloured_or_else_keeps_its_backticks(monkeypatch):
     assert "\x1b[36mrefund\x1b[0m now divides" in screen.render(report_of(finding()), Terminal())
     monkeypatch.setenv("NO_COLOR", "1")

@@ -24,6 +24,7 @@ class Room:
     argument_rows: int | None = None
     ruling_rows: int | None = None
     output_lines: int = 3
+    output_rows: int | None = None  # of each of those lines
     patch_lines: int | None = None
     script: bool = False
 
@@ -35,19 +36,19 @@ def verdict_pieces(report: Report) -> list[Piece]:
     return [(headline.label, _TONE_STYLES[headline.tone]), (f": {headline.detail}", "bold")]
 
 
-def add_verdict(page: Page, report: Report) -> None:
+def add_verdict(page: Page, report: Report, with_scope: bool = True) -> None:
     page.line(*verdict_pieces(report))
-    page.line((wording.scope(report), "dim"))
+    if with_scope:
+        page.line((wording.scope(report), "dim"))
     for error in report.errors:
         page.line(*page.prose(error.cause, "yellow"), " ", *page.prose(error.remedy))
 
 
 def add_entry(page: Page, entry: Entry, room: Room) -> None:
-    page.gap()
     if entry.fixed:
         add_short_entry(page, entry, room.argument_rows)
         return
-    _add_heading(page, entry)
+    page.line(*_heading(entry, entry.tags))
     item = entry.item
     page.code(item.file, item.lines, most_lines=room.quote_lines)
     page.line(*page.prose(item.argument), indent=2, hang=0, most_rows=room.argument_rows)
@@ -62,22 +63,28 @@ def add_entry(page: Page, entry: Entry, room: Room) -> None:
 
 
 def add_short_entry(page: Page, entry: Entry, rows: int | None) -> None:
-    _add_heading(page, entry)
-    page.line(*page.prose(entry.item.argument), indent=2, hang=0, most_rows=rows)
+    """With 0 `rows` for the argument, as much of it as fits follows the heading."""
+    argument = page.prose(entry.item.argument)
+    if rows == 0:
+        rows = 1
+        page.line(*_heading(entry, []), "  ", *argument, most_rows=1)
+    else:
+        page.line(*_heading(entry, entry.tags))
+        page.line(*argument, indent=2, hang=0, most_rows=rows)
     if entry.settled or (entry.finding and entry.finding.earlier):
         _add_remarks(page, entry, rows)
 
 
-def _add_heading(page: Page, entry: Entry) -> None:
+def _heading(entry: Entry, tags: Sequence[str]) -> list[Piece]:
     style = SEVERITY_STYLES.get(entry.level, "yellow")
     if entry.settled:
         style = "dim"
     pieces: list[Piece] = [(entry.title, style), "  ", (place(entry.item), "bold")]
-    if entry.tags:
-        pieces.append(f"  {', '.join(entry.tags)}")
+    if tags:
+        pieces.append(f"  {', '.join(tags)}")
     if entry.finding:
         pieces.append((f"  [{entry.finding.key}]", "dim"))
-    page.line(*pieces)
+    return pieces
 
 
 def _add_remarks(page: Page, entry: Entry, rows: int | None) -> None:
@@ -87,14 +94,18 @@ def _add_remarks(page: Page, entry: Entry, rows: int | None) -> None:
 
 def _add_proof(page: Page, proof: Proof, room: Room) -> None:
     title = (f"{runs.proof_title(proof)}: ", "bold")
-    page.line(title, (proof.command, "cyan"), indent=2, most_rows=room.argument_rows)
+    page.line(title, (proof.command, "cyan"), indent=2, most_rows=room.output_rows)
     for side in runs.sides(proof, room.output_lines):
         style = "green" if side.passed else "red"
-        page.line(f"{side.name + ':':<9}", (side.result, style), indent=4)
+        result: list[Piece] = [f"{side.name + ':':<9}", (side.result, style)]
+        if len(side.lines) == 1:
+            page.line(*result, f"  {side.lines[0]}", indent=4, hang=9, most_rows=room.output_rows)
+            continue
+        page.line(*result, indent=4)
         for line in side.lines:
-            page.line(line, indent=6, most_rows=room.argument_rows)
+            page.line(line, indent=13, most_rows=room.output_rows)
     if proof.status == "INCONCLUSIVE" and proof.reason:
-        page.line(*page.prose(proof.reason), indent=4, most_rows=room.argument_rows)
+        page.line(*page.prose(proof.reason), indent=4, most_rows=room.output_rows)
     if room.script:
         page.line((f"{proof.path}:", "dim"), indent=4)
         for line in proof.content.splitlines():
@@ -107,18 +118,27 @@ def _add_patch(page: Page, item: Evidence, most_lines: int | None) -> None:
     left = most_lines
     for replacement in item.replacements:
         lines = patches.hunk_lines(replacement)
-        if left is not None and len(lines) > left:
-            lines = [line for line in lines if line[0] != " "]
-        shown = lines[:left]
-        hidden += len(lines) - len(shown)
+        shown = lines
         if left is not None:
+            shown = _excerpt(lines, left)
             left -= len(shown)
+        hidden += len(lines) - len(shown)
         at_the_quote = len(item.replacements) == 1 and replacement.file == item.file and replacement.line in item.span
         if shown and not at_the_quote:
             page.line((f"{replacement.file}:{replacement.line}", "dim"), indent=4)
         page.diff(shown, indent=4)
     if hidden:
         page.line((f"... and {count(hidden, 'more line')}", "dim"), indent=4)
+
+
+def _excerpt(lines: list[str], most: int) -> list[str]:
+    """Of a hunk. What it adds gets at least half of the room, since the quote shows what is there now."""
+    if len(lines) <= most:
+        return lines
+    removed = [line for line in lines if line.startswith("-")]
+    added = [line for line in lines if line.startswith("+")]
+    removed = removed[: max(most // 2, most - len(added))]
+    return removed + added[: most - len(removed)]
 
 
 def _add_fix(page: Page, item: Evidence, room: Room) -> None:

@@ -13,6 +13,7 @@ from ab_review.render.terminal import Page
 
 _SCREEN_ROWS = 24
 _MOST_PATHS = 6
+_MOST_FINDINGS = 6
 
 
 class Layout(NamedTuple):
@@ -20,21 +21,25 @@ class Layout(NamedTuple):
     in_detail: int | None  # how many of the findings that stand; None is every finding
     short_rows: int | None  # of the argument of each of the others
     summary_rows: int | None
+    dense: bool = False  # without the scope and most blank lines, and with only the first findings
 
 
-# The first that fits is used.
+_AMPLE = Room(quote_lines=6, argument_rows=8, ruling_rows=2, output_rows=2, patch_lines=10)
+_SNUG = Room(quote_lines=4, argument_rows=6, ruling_rows=0, output_lines=2, output_rows=2, patch_lines=6)
+_TIGHT = Room(quote_lines=3, argument_rows=5, ruling_rows=0, output_lines=1, output_rows=2, patch_lines=4)
+_LEAST = Room(quote_lines=3, argument_rows=3, ruling_rows=0, output_lines=1, output_rows=1, patch_lines=2)
+# The first that fits is used. The argument is the last thing to be cut.
 _LAYOUTS = (
-    Layout(Room(patch_lines=30), None, None, None),
-    Layout(Room(quote_lines=6, argument_rows=6, ruling_rows=2, output_lines=2, patch_lines=10), 3, 2, 2),
-    Layout(Room(quote_lines=4, argument_rows=5, ruling_rows=0, output_lines=2, patch_lines=6), 3, 2, 1),
-    Layout(Room(quote_lines=3, argument_rows=4, ruling_rows=0, output_lines=1, patch_lines=6), 1, 2, 1),
-    Layout(Room(quote_lines=3, argument_rows=3, ruling_rows=0, output_lines=1, patch_lines=4), 1, 1, 0),
+    Layout(Room(patch_lines=30), in_detail=None, short_rows=None, summary_rows=None),
+    Layout(_AMPLE, in_detail=3, short_rows=3, summary_rows=2),
+    Layout(_SNUG, in_detail=3, short_rows=2, summary_rows=1),
+    Layout(_SNUG, in_detail=1, short_rows=2, summary_rows=0),
+    Layout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0),
+    Layout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0, dense=True),
+    Layout(_LEAST, in_detail=1, short_rows=0, summary_rows=0, dense=True),
 )
 # What the embedded model writes beside a finding is mostly filler.
-_ADVISORY_LAYOUTS = (
-    Layout(Room(quote_lines=4, argument_rows=3, ruling_rows=0, output_lines=1, patch_lines=4), 3, 2, 0),
-    _LAYOUTS[-1],
-)
+_ADVISORY_LAYOUTS = (Layout(_TIGHT, in_detail=3, short_rows=2, summary_rows=0), _LAYOUTS[-1])
 
 
 def has_nothing_to_say(report: Report) -> bool:
@@ -78,14 +83,8 @@ def _one_line(report: Report, stream: TextIO | None) -> str:
 
 def _page(report: Report, listed: Sequence[Entry], layout: Layout, stream: TextIO | None) -> Page:
     page = Page(stream)
-    panels.add_verdict(page, report)
-    for number, entry in enumerate(listed):
-        if _in_detail(entry, number, layout):
-            panels.add_entry(page, entry, layout.room)
-            continue
-        if number == 0 or _in_detail(listed[number - 1], number - 1, layout):
-            page.gap()
-        panels.add_short_entry(page, entry, layout.short_rows)
+    panels.add_verdict(page, report, with_scope=not layout.dense)
+    _add_entries(page, listed, layout)
     page.gap()
     shutting = [item for item in report.evidence if item.id in report.gate.unverified]
     page.bullets("Quotes that did not hold", map(wording.failed_quote, shutting))
@@ -98,6 +97,24 @@ def _page(report: Report, listed: Sequence[Entry], layout: Layout, stream: TextI
     if report.status != "nothing":
         page.line((_footer(report), "dim"), wrap=False)
     return page
+
+
+def _add_entries(page: Page, listed: Sequence[Entry], layout: Layout) -> None:
+    shown = listed
+    if layout.dense:
+        shown = listed[:_MOST_FINDINGS]
+    after_short = False
+    for number, entry in enumerate(shown):
+        in_detail = _in_detail(entry, number, layout)
+        if not layout.dense and (in_detail or not after_short):
+            page.gap()
+        if in_detail:
+            panels.add_entry(page, entry, layout.room)
+        else:
+            panels.add_short_entry(page, entry, layout.short_rows)
+        after_short = not in_detail
+    if hidden := len(listed) - len(shown):
+        page.line((f"... and {phrases.count(hidden, 'more finding')}", "dim"))
 
 
 def _in_detail(entry: Entry, number: int, layout: Layout) -> bool:

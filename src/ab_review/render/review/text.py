@@ -17,6 +17,7 @@ def render(report: Report, stored_here: bool, stream: TextIO | None = None) -> s
     page = Page(stream)
     panels.add_verdict(page, report)
     for entry in entries(report):
+        page.gap()
         panels.add_entry(page, entry, panels.Room(script=True))
     page.gap()
     _add_debate(page, report)
