@@ -21,7 +21,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 # The summaries of pytest, unittest, vitest, jest, mocha, node --test, cargo, go, JUnit, RSpec and PHPUnit.
 _SOME_PASSED = _any_of(
-    r"\b[1-9]\d* (?:passed|passing)\b",
+    r"^(?! *Test (?:Files|Suites)).*?\b[1-9]\d* (?:passed|passing)\b",
     r"^[#ℹ] pass [1-9]",
     r"^ *--- PASS",
     r"^ok[ \t]+\S+\t(?:[\d.]+s|\(cached\))$",
