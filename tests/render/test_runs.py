@@ -1,4 +1,4 @@
-"""The lines that say why a run failed. The outputs are shortened from those runners' own."""
+"""The lines that say why a run failed. The outputs are written in the manner of each runner."""
 
 import pytest
 
@@ -14,6 +14,10 @@ OUTPUTS = {
         "KeyError: 'a'\n\nDuring handling of the above exception, another exception occurred:\n\n"
         '  File "proof.py", line 4\nshop.PayError: no such order\n',
         ["shop.PayError: no such order"],
+    ),
+    "a bare assert": (
+        '  File "proof.py", line 1\n    assert left == 70\n           ^^^^^^^^^^\nAssertionError\n',
+        ["AssertionError: assert left == 70"],
     ),
     "unittest": (
         "FAIL: test_it\nAssertionError: 3 != 70\n\n-------\nRan 1 test in 0.000s\n\nFAILED (failures=1)\n",

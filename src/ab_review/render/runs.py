@@ -64,6 +64,8 @@ def telling_lines(output: str, most: int = 3) -> list[str]:
     if start is None:
         return lines[max(len(lines) - most, 0) :]
     telling = [lines[start]]
+    if telling == ["AssertionError"] and start and lines[start - 1].startswith("assert"):
+        telling = [f"AssertionError: {lines[start - 1]}"]  # with no message, only the statement says anything
     for line in lines[start + 1 : start + most]:
         if _NOISE.match(line):
             break

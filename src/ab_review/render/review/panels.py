@@ -23,8 +23,8 @@ class Room:
     quote_lines: int = 14
     argument_rows: int | None = None
     ruling_rows: int | None = None
-    output_lines: int = 3
-    output_rows: int | None = None  # of each of those lines
+    output_rows: int | None = None  # for each line of a run
+    output_joined: bool = False  # a run's telling lines are shown as one
     patch_lines: int | None = None
     script: bool = False
 
@@ -95,11 +95,11 @@ def _add_remarks(page: Page, entry: Entry, rows: int | None) -> None:
 def _add_proof(page: Page, proof: Proof, room: Room) -> None:
     title = (f"{runs.proof_title(proof)}: ", "bold")
     page.line(title, (proof.command, "cyan"), indent=2, most_rows=room.output_rows)
-    for side in runs.sides(proof, room.output_lines):
+    for side in runs.sides(proof):
         style = "green" if side.passed else "red"
         result: list[Piece] = [f"{side.name + ':':<9}", (side.result, style)]
-        if len(side.lines) == 1:
-            page.line(*result, f"  {side.lines[0]}", indent=4, hang=9, most_rows=room.output_rows)
+        if len(side.lines) == 1 or room.output_joined:
+            page.line(*result, "  ", " ".join(side.lines), indent=4, hang=9, most_rows=room.output_rows)
             continue
         page.line(*result, indent=4)
         for line in side.lines:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, TextIO
 
 from ab_review.records.report import Report
@@ -25,9 +26,9 @@ class Layout(NamedTuple):
 
 
 _AMPLE = Room(quote_lines=6, argument_rows=8, ruling_rows=2, output_rows=2, patch_lines=10)
-_SNUG = Room(quote_lines=4, argument_rows=6, ruling_rows=0, output_lines=2, output_rows=2, patch_lines=6)
-_TIGHT = Room(quote_lines=3, argument_rows=5, ruling_rows=0, output_lines=1, output_rows=2, patch_lines=4)
-_LEAST = Room(quote_lines=3, argument_rows=3, ruling_rows=0, output_lines=1, output_rows=1, patch_lines=2)
+_SNUG = Room(quote_lines=4, argument_rows=6, ruling_rows=0, output_rows=2, patch_lines=6)
+_TIGHT = Room(quote_lines=3, argument_rows=5, ruling_rows=0, output_joined=True, output_rows=2, patch_lines=4)
+_LEAST = Room(quote_lines=3, argument_rows=3, ruling_rows=0, output_joined=True, output_rows=1, patch_lines=2)
 # The first that fits is used. The argument is the last thing to be cut.
 _LAYOUTS = (
     Layout(Room(patch_lines=30), in_detail=None, short_rows=None, summary_rows=None),
@@ -36,6 +37,7 @@ _LAYOUTS = (
     Layout(_SNUG, in_detail=1, short_rows=2, summary_rows=0),
     Layout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0),
     Layout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0, dense=True),
+    Layout(replace(_LEAST, argument_rows=5), in_detail=1, short_rows=0, summary_rows=0, dense=True),
     Layout(_LEAST, in_detail=1, short_rows=0, summary_rows=0, dense=True),
 )
 # What the embedded model writes beside a finding is mostly filler.

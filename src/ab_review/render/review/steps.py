@@ -16,9 +16,11 @@ def source(report: Report, stored_here: bool) -> str:
 
 
 def source_note(report: Report, stored_here: bool) -> str:
-    """Where the file that the commands name comes from."""
-    if stored_here or report.scope.pr or not _first_to_act_on(report):
+    """What the commands need in order to find this review."""
+    if stored_here or not _first_to_act_on(report):
         return ""
+    if report.scope.pr:
+        return "`--pr` reads what `--post` wrote. If nothing was posted, name the JSON report with `--report FILE`."
     return (
         f"`{REPORT_FILE}` is this review as JSON. Take it from the CI job's artifacts (`--output {REPORT_FILE}` "
         "writes it), or leave `--report` out where the review ran."
