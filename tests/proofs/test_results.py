@@ -1,7 +1,5 @@
 """Reading what a test runner printed, since its exit code alone misleads."""
 
-import pytest
-
 from ab_review.proofs import canary
 from ab_review.proofs.results import read_result
 from ab_review.records.proofs import Outcome
@@ -13,15 +11,15 @@ RUST_ERROR = (
 )
 
 
-@pytest.mark.parametrize(
-    ("kind", "code", "output", "test"),
-    [
+RUNS = [
         ("passed", 0, "", ""),
         ("passed", 0, "\x1b[32m1 passed\x1b[0m in 0.01s\n", ""),
         ("passed", 0, "40 passed, 2 skipped in 0.51s\n", "assert total() == 3"),
         ("skipped", 0, "1 passed, 1 skipped in 0.01s\n", "pytest.importorskip('numpy')"),
         ("skipped", 0, "===== 1 skipped in 0.01s =====\n", ""),
         ("skipped", 0, "1 xfailed in 0.01s\n", ""),
+        ("skipped", 0, "", "def test_total():\n    assert total() == 3\n"),
+        ("passed", 0, "", "def test_total():\n    assert total() == 3\ntest_total()\n"),
         ("skipped", 5, "no tests ran in 0.00s\n", ""),
         ("skipped", 0, "Ran 0 tests in 0.000s\n\nOK\n", ""),
         ("skipped", 0, "Ran 2 tests in 0.000s\n\nOK (skipped=2)\n", ""),
@@ -44,10 +42,11 @@ RUST_ERROR = (
         ("unloadable", 101, RUST_ERROR, ""),
         ("unloadable", 1, "./proof_test.go:4:12: undefined: Total\nFAIL\tshop [build failed]\n", ""),
         ("unloadable", 127, "", ""),
-    ],
-)
-def test_what_a_run_showed(kind, code, output, test):
-    assert read_result(test, code, output, None).kind == kind
+]
+
+
+def test_what_a_run_showed():
+    assert [(read_result(test, code, output, None).kind, code, output, test) for _, code, output, test in RUNS] == RUNS
 
 
 def test_a_compilers_note_does_not_put_the_error_in_the_project():

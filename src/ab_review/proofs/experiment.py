@@ -19,8 +19,8 @@ Answer = Literal["passes", "fails", "unknown"]
 
 _FLAKY = "It does not end the same way twice. Make it independent of time, order and chance."
 _OTHER_COPY = (
-    "It passes even when {path} is broken on purpose, so it never loads that file. "
-    "It may be loading an installed copy: import the code from the repository's own folders."
+    "It passes even when {path} is broken on purpose, so it never loads or calls that code. "
+    "If it gets an installed copy, it must import from the repository's own folders."
 )
 
 

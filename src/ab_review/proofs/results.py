@@ -129,6 +129,9 @@ def _was_skipped(test: str, output: str) -> bool:
         return True
     if _ASKS_GO_TO_SKIP.search(test) and "--- PASS" not in output:
         return True  # without -v, go prints `ok` for a test that it skipped
+    defined = re.findall(r"\bdef (test\w*)", test)
+    if defined and not output.strip() and all(test.count(name) == 1 for name in defined):
+        return True  # a file for pytest, run as a plain script
     return bool(_SOME_SKIPPED.search(output) and _ASKS_TO_SKIP.search(test))
 
 
