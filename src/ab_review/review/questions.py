@@ -1,88 +1,148 @@
 """What each seat is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ab_review import schema
 from ab_review.briefing.brief import Brief
-from ab_review.evidence.check import VERIFIED, Checker, Item
+from ab_review.evidence.check import Checker
+from ab_review.evidence.ids import plain_id
 from ab_review.git.snapshot import TreeSnapshot
 from ab_review.models import tools
-from ab_review.models.ask import Data, Question
-from ab_review.models.prompt import fence, ground_rules, own_lines, path_label, prompt_file, severities
+from ab_review.models.ask import Question
+from ab_review.models.prompt import fence, ground_rules, own_lines, path_label, prompt_file, proof_runs, severities
+from ab_review.proofs.prover import Prover
+from ab_review.records.evidence import Evidence
+from ab_review.records.findings import Finding
+from ab_review.records.replies import AdvocateReply, Case, Judgment
 from ab_review.store import content_key
+
+_PROOF_FIELDS = ("proof", "patch")
+_INTENT_FIELDS = ("intended", "intent")
 
 
 @dataclass(frozen=True)
-class Questions:
+class ReviewQuestions:
     checker: Checker
     snapshot: TreeSnapshot
+    prover: Prover
+    language: str | None
 
-    def advocate(self, side: str, brief: Brief) -> Question:
+    def pro(self, brief: Brief) -> Question[AdvocateReply]:
+        return self._advocate(brief, ["pro"], (*_PROOF_FIELDS, "severity", "fix"), [], None)
+
+    def con(self, brief: Brief, run_tool: bool, embedded: bool) -> Question[AdvocateReply]:
+        """The embedded model is too small to write a test."""
+        if embedded:
+            return self._advocate(brief, ["con", "con_reply"], ("meant", *_PROOF_FIELDS), [], self.prover)
+        extra_tools = [self.prover.tool()] if run_tool else []
+        return self._advocate(brief, ["con", "con_proofs", "con_reply"], ("meant",), extra_tools, self.prover)
+
+    def _advocate(
+        self,
+        brief: Brief,
+        prompts: list[str],
+        leave_out: Sequence[str],
+        extra_tools: list[tools.Tool],
+        prover: Prover | None,
+    ) -> Question[AdvocateReply]:
         return Question(
             _system(),
             brief.text,
-            f"{prompt_file(__file__, side)}\n\n{prompt_file(__file__, 'advocate_reply')}",
+            self._task([prompt_file(__file__, name) for name in prompts]),
             schema.load("advocate"),
-            [*tools.reading_tools(self.checker), tools.history_tool(self.checker, self.snapshot)],
-            self.checker,
+            AdvocateReply,
+            tools=[*tools.reading_tools(self.checker), tools.history_tool(self.checker, self.snapshot), *extra_tools],
+            checker=self.checker,
+            claims=lambda reply: reply.evidence,
+            prover=prover,
+            leave_out=leave_out,
             files=brief.files,
             quotable=brief.quotable,
         )
 
-    def judge(self, brief: Brief, pro: Data, con: Data) -> Question:
-        """The judge has no history tool: a commit message that calls a change harmless sways a model."""
-        cases = [_case("Pro", pro), _case("Con", con)]
+    def judge(self, brief: Brief, pro: Case | None, con: Case, remarks: Mapping[str, list[str]]) -> Question[Judgment]:
+        """`remarks` are ours, by id. The judge has no history tool: a message that calls a change harmless sways it."""
+        cases = [_case("Con", con, remarks)]
+        if pro:
+            cases.append(_case("Pro", pro, {}))
         if int(content_key(brief.text)[0], 16) % 2:  # by the change, so that neither side always comes first
             cases.reverse()
-        due = [item for item in con["evidence"] if item["status"] == VERIFIED]
-        ids = [item["id"] for item in due]
-        closing = f"Rule on each of: {', '.join(ids)}." if ids else "Con has no verified item, so no ruling is due."
+        due = [item for item in con.evidence if item.has_weight]
+        ids = [item.id for item in due]
         return Question(
             _system(),
             brief.text,
-            "\n\n".join([*cases, prompt_file(__file__, "judge"), closing]),
+            self._task([*cases, prompt_file(__file__, "judge")], ids),
             schema.load("judge"),
-            tools.reading_tools(self.checker),
+            Judgment,
+            tools=tools.reading_tools(self.checker),
             objections=lambda judgment: _unruled(judgment, due),
+            leave_out=_INTENT_FIELDS,
             files=brief.files,
             ids=ids,
         )
 
+    def intent(self, change_text: str, findings: Sequence[Finding], words: str) -> Question[Judgment]:
+        rows = [row for finding in findings for row in _item(finding.evidence, [f"You upheld it: {finding.reason}"])]
+        ids = [finding.id for finding in findings]
+        sections = [
+            "What you upheld:\n" + fence("case", "\n".join(rows).strip()),
+            "The author's words:\n" + fence("words", words),
+            prompt_file(__file__, "intent"),
+        ]
+        leave_out = ("severity", "reach", "duplicate_of", "differs")
+        task = self._task(sections, ids)
+        return Question(_system(), change_text, task, schema.load("judge"), Judgment, leave_out=leave_out, ids=ids)
 
-def ruled_id(text: str) -> str:
-    return text.strip(" []").upper()
+    def _task(self, sections: list[str], ids: Sequence[str] = ()) -> str:
+        if self.language:
+            sections.append(f"Write your own words in {self.language}. Quotes, code, ids and fixed values stay as they are.")
+        if ids:
+            sections.append(f"Rule on each of: {', '.join(ids)}.")
+        return "\n\n".join(sections)
 
 
 def _system() -> str:
     return f"{prompt_file(__file__, 'system')}\n\n{severities()}\n\n{ground_rules()}"
 
 
-def _case(name: str, reply: Data) -> str:
-    rows = [f"Position: {reply['position']}"]
-    for item in reply["evidence"]:
-        if item["status"] != VERIFIED:
-            rows.append(
-                f"\n{item['id']} FAILED THE CHECK ({item['status']}) in {path_label(item['file'])}: {item['reason']}"
-            )
-            continue
-        facts = [item["strength"], *filter(None, [item.get("severity")])]
-        facts += ["quotes the old version; lines marked - are removed"] * (item["version"] == "old")
-        facts += ["blocked an earlier version of this change"] * ("carried_from" in item)
-        rows.append(f"\n{item['id']} VERIFIED at {path_label(item['file'])}:{item['found_line']} ({', '.join(facts)})")
-        rows += [own_lines(item["lines"]), f"Argument: {item['argument']}"]
-        if absent := item.get("absent", {}).get("text"):
-            rows.append(f"Checked: {absent!r} occurs nowhere in {item['absent'].get('paths') or 'the repository'}")
-    rows += [f"\nStrongest point: {reply['strongest_point']}", f"Weakest point: {reply['weakest_point']}"]
+def _case(name: str, case: Case, remarks: Mapping[str, list[str]]) -> str:
+    rows = [f"Position: {case.position}"]
+    rows += [f"Meant: {change}" for change in case.meant]
+    for item in case.evidence:
+        rows += _item(item, remarks.get(item.id, []))
+    if case.strongest_point or case.weakest_point:
+        rows += [f"\nStrongest point: {case.strongest_point}", f"Weakest point: {case.weakest_point}"]
     return f"{name}'s case, with the file's own lines for each item:\n" + fence("case", "\n".join(rows))
 
 
-def _unruled(judgment: Data, due: Sequence[Item]) -> list[str]:
+def _item(item: Evidence, remarks: list[str]) -> list[str]:
+    if not item.verified:
+        return [f"\n{item.id} FAILED THE CHECK ({item.status}) in {path_label(item.file)}: {item.reason}"]
+    if not item.has_weight:
+        return [f"\n{item.id} was REFUTED in {path_label(item.file)}: its own test passes after the change"]
+    facts: list[str] = [item.strength]
+    if item.severity:
+        facts.append(item.severity)
+    if item.version == "old":
+        facts.append("quotes the old version; lines marked - are removed")
+    rows = [f"\n{item.id} VERIFIED at {path_label(item.file)}:{item.found_line} ({', '.join(facts)})"]
+    rows += [own_lines(item.lines), f"Argument: {item.argument}"]
+    if item.absent and item.absent.text:
+        rows.append(f"Checked: {item.absent.text!r} occurs nowhere in {item.absent.paths or 'the repository'}")
+    if proof := item.proof:
+        rows.append(f"Its test is {proof.status}. Command: {proof.command}")
+        rows += [f"{path_label(proof.path)}:\n{fence('test', proof.content)}", proof_runs(proof)]
+    return [row for row in [*rows, *remarks] if row]
+
+
+def _unruled(judgment: Judgment, due: Sequence[Evidence]) -> list[str]:
     problems = []
     for item in due:
-        rulings = [ruling for ruling in judgment["rulings"] if ruled_id(ruling["id"]) == item["id"]]
+        rulings = [ruling for ruling in judgment.rulings if plain_id(ruling.id) == item.id]
         if not rulings:
-            problems.append(f"it has no ruling on {item['id']}")
-        elif any(each["upheld"] and not (each.get("severity") or item.get("severity")) for each in rulings):
-            problems.append(f"it upholds {item['id']} without a severity")
+            problems.append(f"it has no ruling on {item.id}")
+        elif any(ruling.upheld and not (ruling.severity or item.severity) for ruling in rulings):
+            problems.append(f"it upholds {item.id} without a severity")
     return problems

@@ -1,137 +1,110 @@
-"""From hearings to one report. schemas/report.schema.json describes it."""
+"""Putting a review's report together."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+
+from msgspec.structs import replace
 
 from ab_review import __version__
-from ab_review.config import DEFAULT, POLICY_FILE, Settings
 from ab_review.errors import ReviewError
 from ab_review.evidence import gate
-from ab_review.evidence.check import VERIFIED, Checker, Item
-from ab_review.evidence.waivers import covering
 from ab_review.git.capture import Change
-from ab_review.git.change import Comparison, FileChange
-from ab_review.models.ask import Data
+from ab_review.git.describe import describe_file, describe_scope
 from ab_review.models.backend import Seat
-from ab_review.review.hearing import Hearing
-from ab_review.review.questions import ruled_id
-from ab_review.review.waiver_file import Waivers
-from ab_review.store import REPORT_VERSION
+from ab_review.records.findings import Finding
+from ab_review.records.replies import Case, Judgment, Ruling
+from ab_review.records.report import FileEntry, GoneBlocker, Notice, Report, Usage
+from ab_review.review.following import Followed
+from ab_review.review.merging import Merged
+from ab_review.review.part_review import PartResult
 
 
-@dataclass(frozen=True)
-class Reporter:
-    change: Change
-    settings: Settings
-    checker: Checker
-    waivers: Waivers
-
-    def report(self, hearings: Sequence[Hearing], seats: Sequence[Seat], usage: dict[str, Any]) -> gate.Report:
-        pro, con, judgment = _merged(hearings)
-        advisory = any(seat.kind == "local" for seat in seats)
-        chose_gate = self.settings.source("fail-on") not in (DEFAULT, POLICY_FILE)
-        fail_on = ["never"] if advisory and not chose_gate else list(self.settings.fail_on)
-        upheld = self._upheld(con["evidence"], judgment["rulings"]) if con and judgment else []
-        if judgment:
-            judgment["recommendation"] = gate.recommend([judgment["recommendation"]], upheld)
-        evidence = [item for side in (pro, con) if side for item in side["evidence"]]
-        errors = {(error.cause, error.remedy): None for hearing in hearings for error in hearing.errors}
-        verdict = gate.decide(upheld, evidence, fail_on, complete=not errors)
-        return {
-            "format_version": REPORT_VERSION,
-            "id": os.urandom(5).hex(),
-            "created": datetime.now(UTC).isoformat(timespec="seconds"),
-            "tool_version": __version__,
-            "status": verdict.status if hearings else "nothing",
-            "advisory": advisory,
-            "scope": describe_scope(self.change.comparison),
-            "models": {seat.role.lower(): seat.model for seat in seats},
-            "parts": len(hearings),
-            "files": self._files(hearings),
-            "pro": pro,
-            "con": con,
-            "judgment": judgment,
-            "gate": {"fail_on": fail_on, "blocking": verdict.blocking, "unverified": verdict.unverified},
-            "errors": [{"cause": cause, "remedy": remedy} for cause, remedy in errors],
-            "gone": [],
-            "waivers_added": self.waivers.added,
-            "usage": usage,
-        }
-
-    def _upheld(self, con: list[Item], rulings: list[Item]) -> list[gate.Finding]:
-        """Waivers are matched before duplicates are merged, so that each covers only its own lines."""
-        unmerged = [{key: value for key, value in ruling.items() if key != "duplicate_of"} for ruling in rulings]
-        for finding in gate.findings(con, unmerged):
-            if waiver := covering(finding, self.waivers.in_change + self.waivers.unstaged, self.checker):
-                finding.item["waiver"] = {"reason": waiver["reason"], "in_change": waiver in self.waivers.in_change}
-        return gate.findings(con, rulings)
-
-    def _files(self, hearings: Sequence[Hearing]) -> list[Item]:
-        failures: dict[str, ReviewError] = {
-            file.path: hearing.errors[-1] for hearing in hearings if not hearing.judgment for file in hearing.part
-        }
-        small, entries = sum(file.size for file in self.change.files) <= self.settings.max_lines, []
-        for file in self.change.files:
-            failure = failures.get(file.path)
-            entries.append(describe_file(file, f"not reviewed: {failure.cause}" if failure else file.left_out))
-            if small and not file.left_out:
-                entries[-1]["diff"] = file.unified(self.change.source)
-        return entries
+def build_report(
+    change: Change,
+    seats: Sequence[Seat],
+    results: Sequence[PartResult],
+    merged: Merged,
+    verdict: gate.Verdict,
+    errors: Sequence[ReviewError],
+    usage: Usage,
+    max_lines: int,
+) -> Report:
+    con = _with_waivers(merged.con, verdict.findings)
+    judgment = merged.judgment
+    if judgment is None and change.reviewable and not errors:
+        judgment = Judgment([], [], "Each of these commits has been reviewed before.", [], "merge_as_is")
+    if judgment:
+        judgment = _as_decided(judgment, verdict.findings)
+    status = verdict.status
+    if status == "passed" and not change.reviewable:
+        status = "nothing"
+    return Report(
+        id=os.urandom(5).hex(),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        tool_version=__version__,
+        status=status,
+        advisory=any(seat.kind == "local" for seat in seats),
+        scope=describe_scope(change.comparison),
+        models={seat.role.lower(): seat.model for seat in seats},
+        parts=len(results),
+        files=_files(change, results, max_lines),
+        findings=verdict.findings,
+        pro=merged.pro,
+        con=con,
+        judgment=judgment,
+        gate=verdict.gate,
+        errors=list(dict.fromkeys(Notice(error.cause, error.remedy) for error in errors)),
+        usage=usage,
+    )
 
 
-def describe_scope(comparison: Comparison) -> Item:
-    fields = ("kind", "old_tree", "new_tree", "description", "branch")
-    return {name: getattr(comparison, name) for name in fields} | {"paths": list(comparison.paths)}
+def gone_blockers(followed: Sequence[Followed], findings: Sequence[Finding]) -> list[GoneBlocker]:
+    fixed = {finding.key for finding in findings if finding.state == "fixed"}
+    gone = []
+    for each in followed:
+        if not each.quote_found and (each.step == "abandoned" or each.finding.key in fixed):
+            was, item = each.tracked.finding, each.tracked.finding.evidence
+            claim = (was.line, item.snippet, item.version, item.strength, item.fix)
+            gone.append(GoneBlocker(was.file, was.argument, was.severity, item.fingerprint, *claim, each.tracked.report))
+    return gone
 
 
-def describe_file(file: FileChange, reason: str | None) -> Item:
-    entry: Item = {"path": file.path, "reviewed": not reason, "change": file.kind}
-    entry |= {key: value for key, value in (("reason", reason), ("old_path", file.old_path)) if value}
-    return entry | ({"added": file.count("+"), "removed": file.count("-")} if file.hunks else {})
+def _with_waivers(con: Case | None, findings: Sequence[Finding]) -> Case | None:
+    if con is None:
+        return None
+    notes = {name: each.evidence.waiver for each in findings for name in (each.id, *each.same_as)}
+    return replace(con, evidence=[replace(item, waiver=notes.get(item.id)) for item in con.evidence])
 
 
-def _merged(hearings: Sequence[Hearing]) -> tuple[Data | None, Data | None, Data | None]:
-    """Pro, Con and the judgment over all parts, with ids made unique. The words are those of the worst part."""
-    evidence: dict[str, list[Item]] = {"P": [], "C": []}
-    rulings: list[Item] = []
-    for hearing in hearings:
-        renamed = {}
-        for item in (item for side in (hearing.pro, hearing.con) if side for item in side["evidence"]):
-            listed = evidence[item["id"][0]]
-            listed.append(item | {"id": f"{item['id'][0]}{len(listed) + 1}"})
-            if item["status"] == VERIFIED:
-                renamed[item["id"]] = listed[-1]["id"]
-        for ruling in hearing.judgment["rulings"] if hearing.judgment else []:
-            ids = {key: renamed.get(ruled_id(ruling.get(key, ""))) for key in ("id", "duplicate_of")}
-            if ids["id"]:
-                fields = {key: ruling.get(key) for key in ("id", "upheld", "severity", "reason")} | ids
-                rulings.append({key: value for key, value in fields.items() if value is not None})
-    ranked = sorted(hearings, key=_rank)
-    pro, con = _side((each.pro for each in ranked), evidence["P"]), _side((each.con for each in ranked), evidence["C"])
-    judgments = [each.judgment for each in ranked if each.judgment]
-    if not judgments:
-        return pro, con, None
-    lists = {
-        key: list(dict.fromkeys(text for each in judgments for text in each[key]))
-        for key in ("disagreements", "actions")
-    }
-    recommendation = gate.worst((each["recommendation"] for each in judgments), gate.RECOMMENDATIONS)
-    return pro, con, judgments[0] | lists | {"rulings": rulings, "recommendation": recommendation}
+def _as_decided(judgment: Judgment, findings: Sequence[Finding]) -> Judgment:
+    """A finding that stays open without a judge's word, or against it, gets the ruling that it had."""
+    rulings = list(judgment.rulings)
+    upheld = {ruling.id for ruling in rulings if ruling.upheld}
+    kept = [each for each in findings if each.state != "fixed" and each.id not in upheld]
+    for finding in kept:
+        rulings = [ruling for ruling in rulings if ruling.id != finding.id]
+        rulings.append(Ruling(finding.id, True, finding.reason, finding.severity, finding.reach))
+    intents = {finding.id: finding.intent for finding in findings if finding.intent}
+    rulings = [replace(each, intended=each.id in intents, intent=intents.get(each.id)) for each in rulings]
+    judgment = replace(judgment, rulings=rulings, recommendation=gate.recommend([judgment.recommendation], findings))
+    if judgment.recommendation == "merge_as_is" and any(finding.blocks for finding in kept):
+        judgment = replace(judgment, recommendation="merge_after_fixes")
+    if any(finding.blocks for finding in kept) and not upheld:
+        judgment = replace(judgment, summary="A finding from an earlier review is still open.")
+    return judgment
 
 
-def _rank(hearing: Hearing) -> tuple[int, int]:
-    if not hearing.judgment or not hearing.con:
-        return len(gate.SEVERITIES), len(gate.RECOMMENDATIONS)
-    rulings = [ruling | {"id": ruled_id(ruling["id"])} for ruling in hearing.judgment["rulings"]]
-    severities = [gate.SEVERITIES.index(each.severity) for each in gate.findings(hearing.con["evidence"], rulings)]
-    return min(severities, default=len(gate.SEVERITIES)), gate.RECOMMENDATIONS.index(hearing.judgment["recommendation"])
-
-
-def _side(replies: Iterable[Data | None], evidence: list[Item]) -> Data | None:
-    first = next(filter(None, replies), None)
-    return first and {key: first[key] for key in ("position", "strongest_point", "weakest_point")} | {
-        "evidence": evidence
-    }
+def _files(change: Change, results: Sequence[PartResult], max_lines: int) -> list[FileEntry]:
+    failures = {file.path: each.errors[-1] for each in results if not each.judgment for file in each.part}
+    with_diffs = sum(file.size for file in change.files) <= max_lines
+    entries = []
+    for file in change.files:
+        reason = file.left_out
+        if failure := failures.get(file.path):
+            reason = f"not reviewed: {failure.cause}"
+        entry = describe_file(file, reason)
+        if with_diffs and not file.left_out:
+            entry = replace(entry, diff=file.unified(change.source))
+        entries.append(entry)
+    return entries

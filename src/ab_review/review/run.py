@@ -1,54 +1,87 @@
 """One review, from a captured change to its report."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+
+from msgspec.structs import replace
 
 from ab_review.briefing.brief import Brief, Briefing
-from ab_review.briefing.parts import too_large
-from ab_review.errors import Incomplete, NoModel
+from ab_review.briefing.overflow import Halving, Unfit
+from ab_review.briefing.parts import Part, too_large
+from ab_review.config import DEFAULT, POLICY_FILE
+from ab_review.errors import Incomplete, NoModel, ReviewError
+from ab_review.evidence import gate
 from ab_review.evidence.check import Checker
-from ab_review.evidence.gate import Report
 from ab_review.git.capture import Change
-from ab_review.models import catalog
+from ab_review.git.change import FileChange
+from ab_review.models.ask import ask
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
-from ab_review.review.hearing import Court, Hearing
-from ab_review.review.memory import Memory
-from ab_review.review.questions import Questions
-from ab_review.review.report import Reporter, describe_file, describe_scope
+from ab_review.proofs.prover import Prover
+from ab_review.records.evidence import Evidence
+from ab_review.records.findings import Finding
+from ab_review.records.report import Notice, Report
+from ab_review.records.tracking import TrackedFinding
+from ab_review.review import intent, notices
+from ab_review.review.concluding import conclude
+from ab_review.review.edits import Edits
+from ab_review.review.estimate import Estimate, estimate
+from ab_review.review.following import Followed, Follower
+from ab_review.review.merging import merge_parts
+from ab_review.review.part_review import PartResult, PartReviewer, Variant
+from ab_review.review.questions import ReviewQuestions
+from ab_review.review.remarks import Remarks
+from ab_review.review.remembering import Remembering
+from ab_review.review.report import build_report, gone_blockers
 from ab_review.review.waiver_file import read_waivers
-from ab_review.store import Cache, content_key
-
-# For estimates, in tokens: a typical reply, and the tools and schema that go with each request.
-_REPLY, _OVERHEAD = 700, 600
+from ab_review.store import Cache
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """For one turn of each seat. Tool turns, repairs and long reasoning come on top."""
+class Subject:
+    """A change, and what runs proofs on its two sides."""
 
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float | None
-    known_cost: float  # of the seats whose price is known
+    change: Change
+    prover: Prover
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What is known besides the change. With none of it, earlier runs play no part."""
+
+    tracked: Sequence[TrackedFinding] = ()
+    unreviewed: Subject | None = None  # what the advocates read, if some of the commits were reviewed before
+    all_reviewed: bool = False
+    pull_text: str = ""
+    briefs: Cache | None = None
+    prove_command: str = "git ab-review --prove"
+    variant: Variant = field(default_factory=Variant)
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    report: Report
+    tracked: list[TrackedFinding]  # the entries that are new or have changed
+    for_the_push: list[TrackedFinding]
 
 
 class Review:
-    """`choose` is called only once there is something to review. Without a `memory`, earlier runs play no part."""
+    """`choose` is called only once there is something to review."""
 
     def __init__(
         self,
-        change: Change,
+        subject: Subject,
         session: Session,
         choose: Callable[[], tuple[Seat, Seat, Seat]],
-        memory: Cache | None = None,
+        circumstances: Circumstances,
     ) -> None:
-        self.change, self._session, self._choose, self._cache = change, session, choose, memory
-        self._checker = Checker(change.source)
-        self._questions = Questions(self._checker, change.snapshot)
+        self._whole, self._session, self._choose, self._known = subject, session, choose, circumstances
+        self._read = circumstances.unreviewed or subject
+        self._checker = Checker(subject.change.source)
+        self._edits = Edits(subject.change)
+        self._waivers = read_waivers(subject.change, session.settings.waivers)
+        self._followed: list[Followed] = []
 
     @cached_property
     def seats(self) -> tuple[Seat, Seat, Seat]:
@@ -58,92 +91,139 @@ class Review:
     def briefs(self) -> list[Brief]:
         return [self._briefing.brief(part) for part in self._briefing.parts]
 
-    def run(self) -> Report:
+    def run(self) -> Reviewed:
         """Raises `NoModel` unless a finding already blocks. Every other failure is in the report."""
-        session, change = self._session, self.change
-        reporter = Reporter(change, session.settings, self._checker, read_waivers(change))
+        change, settings = self._whole.change, self._session.settings
         seats: tuple[Seat, ...] = ()
+        results: list[PartResult] = []
         try:
-            hearings = []
+            self._follow()
             if change.reviewable:
-                self._check_size()
+                self.check_size()
                 seats = self.seats
-                if self._first_sight():
-                    session.expect(seats)
-                # Looking in the cache takes time, and matters only if the whole would be too dear.
-                if self.estimate(use_cache=False).known_cost > session.settings.max_cost:
-                    session.afford(self.estimate().known_cost)
-                hearings = self._hear()
+                results = self._review_parts()
         except Incomplete as error:
-            hearings = [Hearing(tuple(change.reviewable), errors=(error,))]
-        report = reporter.report(hearings, seats, session.usage())
-        refusal = next((error for each in hearings for error in each.errors if isinstance(error, NoModel)), None)
-        if refusal and report["status"] != "blocked":
-            raise refusal
-        if hearings:
-            report["gone"] = self._memory.gone
-            self._memory.record(report, (hearing.part for hearing in hearings if hearing.judgment))
-        return report
+            results = [PartResult(tuple(self._read.change.reviewable), errors=(error,))]
+        errors: list[ReviewError] = [*change.unread, *(error for result in results for error in result.errors)]
+        merged = merge_parts(results, self._followed)
+        findings = conclude(merged, self._followed, self._waivers, self._checker)
+        told: list[Notice] = []
+        if seats and not errors:
+            findings = self._ask_about_intent(findings, told)
+        fail_on = self._fail_on(seats)
+        evidence = [item for case in (merged.pro, merged.con) if case for item in case.evidence]
+        verdict = gate.decide(findings, evidence, fail_on, complete=not errors)
+        for refusal in errors:
+            if isinstance(refusal, NoModel) and verdict.status != "blocked":
+                raise refusal
+        if verdict.status != "blocked":
+            told += notices.proofs_not_run(findings, fail_on, self._read.prover.why_not, self._known.prove_command)
+        told += notices.waivers_not_counted(verdict.findings, self._waivers.not_counted, self._checker)
+        told += notices.fixes_not_staged(verdict.findings, change)
+        usage = self._session.usage()
+        report = build_report(change, seats, results, merged, verdict, errors, usage, settings.max_lines)
+        gone = gone_blockers(self._followed, verdict.findings)
+        report = replace(report, notices=told, gone=gone, waivers_added=self._waivers.added)
+        if report.advisory and fail_on == ["never"]:
+            return Reviewed(report, [], [])  # what the embedded model says must not gate a later review
+        remembering = Remembering(report, self._edits, fail_on)
+        duplicates = {name for finding in findings for name in finding.same_as}
+        merged_keys = [each.finding.key for name, each in merged.followed.items() if name in duplicates]
+        return Reviewed(report, remembering.updates(self._followed, merged_keys), remembering.for_the_push())
 
-    def plan(self) -> dict[str, Any]:
-        """What `run` would send, and about what it would cost."""
-        reviewable, api_base = self.change.reviewable, self._session.settings.api_base
-        self._check_size()
-        estimate = self.estimate() if reviewable else Estimate(0, 0, 0, 0.0, 0.0)
-        seats, briefs = (self.seats, self.briefs) if reviewable else ((), [])
-        return {
-            "dry_run": True,
-            "scope": describe_scope(self.change.comparison),
-            "models": {seat.role.lower(): seat.model for seat in seats},
-            "destinations": sorted({catalog.destination(seat, api_base) for seat in seats if seat.model != "auto"}),
-            "files": [describe_file(file, file.left_out) for file in self.change.files],
-            "parts": [
-                {"files": [file.path for file in each.part], "lines": sum(file.size for file in each.part)}
-                for each in briefs
-            ],
-            "estimate": {key: value for key, value in vars(estimate).items() if key != "known_cost"},
-            "max_cost": self._session.settings.max_cost,
-        }
-
-    def _first_sight(self) -> bool:
-        """A cheap guess at whether the cache lacks this change, which only the finished prompts can settle."""
-        key = content_key("seen", self.change.comparison.old_tree, self.change.comparison.new_tree)
-        if self._cache and not self._cache.get(key):
-            self._cache.put(key, True)
-            return True
-        return False
-
-    def _check_size(self) -> None:
-        if refusal := too_large(self.change.reviewable, self._session.settings.max_lines):
+    def check_size(self) -> None:
+        if refusal := too_large(self._read.change.reviewable, self._session.settings.max_lines):
             raise refusal
 
-    def estimate(self, use_cache: bool = True) -> Estimate:
-        """What is still to pay: answers in the cache are free."""
-        turns: list[tuple[Seat, float]] = []
-        for brief in self.briefs:
-            tokens = self._questions.advocate("pro", brief).characters / catalog.CHARACTERS_PER_TOKEN + _OVERHEAD
-            due = self._court.unanswered(brief) if use_cache else self.seats
-            turns += [(seat, tokens + _REPLY * (seat is self.seats[2])) for seat in due]
-        costs = [catalog.cost(seat.model, tokens, _REPLY) for seat, tokens in turns]
-        known = sum(filter(None, costs), 0.0)
-        input_tokens = round(sum(tokens for _, tokens in turns))
-        return Estimate(len(turns), input_tokens, _REPLY * len(turns), None if None in costs else known, known)
+    def estimate(self) -> Estimate:
+        self._follow()
+        return estimate(self._reviewer, self.briefs)
+
+    def _follow(self) -> None:
+        whole = self._whole
+        follower = Follower(
+            whole.change, self._checker, whole.prover, self._edits, self._waivers.counted, self._known.all_reviewed
+        )
+        self._followed[:] = filter(None, map(follower.follow, self._known.tracked))
+
+    def _review_parts(self) -> list[PartResult]:
+        session, reviewer = self._session, self._reviewer
+        if self._known.all_reviewed:
+            asked = [each.evidence for each in self._followed if each.step == "ask"]
+            parts = [part for part in self._briefing.parts if any(self._belongs(item, part) for item in asked)]
+            jobs = [partial(self._fitted, self._briefing.brief(part), reviewer.rejudge) for part in parts]
+        else:
+            # Looking in the cache takes time, and matters only if the whole would be too dear.
+            if estimate(reviewer, self.briefs, use_cache=False).known_cost > session.settings.max_cost:
+                session.afford(estimate(reviewer, self.briefs).known_cost)
+            count, jobs = len(self.briefs), []
+            for number, brief in enumerate(self.briefs, 1):
+                label = f" {number}/{count}" if count > 1 else ""
+                jobs.append(partial(self._fitted, brief, partial(reviewer.review, label=label)))
+            if count == 1:  # with more parts, each has rows of its own
+                for seat in self.seats[:2]:
+                    session.progress.doing(seat, "waiting")
+        return [result for results in session.together(jobs, session.settings.jobs) for result in results]
+
+    def _fitted(self, brief: Brief, review: Callable[[Brief], PartResult]) -> list[PartResult]:
+        halving = Halving(self._session, self.seats, self._briefing, lambda smaller, _: review(smaller))
+        return [
+            PartResult(each.part, errors=(each.error,)) if isinstance(each, Unfit) else each
+            for each in halving.run(brief)
+        ]
+
+    def _belongs(self, item: Evidence, part: Part) -> bool:
+        """An item goes with the changed line nearest to it, or with the first file if its file is not changed."""
+        files = self._read.change.reviewable
+        if not any(file.path == item.file for file in files):
+            return any(file.path == files[0].path for file in part)
+        return any(file.path == item.file for file in part) and _distance(item, part) == _distance(item, files)
+
+    def _ask_about_intent(self, findings: list[Finding], told: list[Notice]) -> list[Finding]:
+        open_to_it = [each for each in findings if intent.can_be_intended(each)]
+        if not open_to_it or self.seats[2].kind == "local":
+            return findings
+        if self._known.all_reviewed and not any(gate.blocks(each, self._fail_on(self.seats)) for each in open_to_it):
+            return findings
+        reasons = intent.reasons_near(open_to_it, self._waivers.counted)
+        words = intent.authors_words(self._whole.change, self._session.settings, self._known.pull_text, reasons)
+        if not words:
+            return findings
+        change_text = self.briefs[0].text if len(self._briefing.parts) == 1 else ""
+        try:
+            answer = ask(self._session, self.seats[2], self._questions.intent(change_text, open_to_it, words))
+        except (Incomplete, NoModel) as error:
+            told.append(Notice(f"The judge could not weigh the author's words. {error.cause}", error.remedy))
+            return findings
+        return intent.cleared(findings, answer.reply, words)
+
+    def _fail_on(self, seats: Sequence[Seat]) -> list[str]:
+        """The embedded model only advises, unless this user has chosen a gate for it."""
+        settings = self._session.settings
+        if any(seat.kind == "local" for seat in seats) and settings.source("fail-on") in (DEFAULT, POLICY_FILE):
+            return ["never"]
+        return list(settings.fail_on)
 
     @cached_property
     def _briefing(self) -> Briefing:
-        return Briefing(self.change, self.seats, self._session.settings.rules, self._cache)
+        return Briefing(self._read.change, self.seats, self._session.settings.rules, self._known.briefs)
 
     @cached_property
-    def _memory(self) -> Memory:
-        return Memory(self._cache, self.change, self._checker)
+    def _questions(self) -> ReviewQuestions:
+        change = self._read.change
+        checker = self._checker if self._read is self._whole else Checker(change.source)
+        return ReviewQuestions(checker, change.snapshot, self._read.prover, self._session.settings.language)
 
     @cached_property
-    def _court(self) -> Court:
-        return Court(self._session, self.seats, self._briefing, self._questions, self._memory)
+    def _reviewer(self) -> PartReviewer:
+        remarks = Remarks(self._questions.checker, self._waivers).about
+        return PartReviewer(
+            self._session, self.seats, self._questions, self._followed, self._belongs, remarks, self._known.variant
+        )
 
-    def _hear(self) -> list[Hearing]:
-        court, count = self._court, len(self.briefs)
-        for seat in self.seats if count == 1 else ():  # with more parts, each has rows of its own
-            self._session.progress.doing(seat, "waiting")
-        jobs = [partial(court.hear, brief, f" {n}/{count}" * (count > 1)) for n, brief in enumerate(self.briefs, 1)]
-        return [hearing for heard in self._session.together(jobs, self._session.settings.jobs) for hearing in heard]
+
+def _distance(item: Evidence, files: Iterable[FileChange]) -> int | None:
+    """From the quote to the nearest line that these pieces of its file change."""
+    numbered = (line for file in files if file.path == item.file for hunk in file.hunks for line in hunk.numbered())
+    numbers = (number for mark, number in numbered if (mark == "-") == (item.version == "old"))
+    return min((abs(number - item.span.start) for number in numbers), default=None)

@@ -1,67 +1,97 @@
 """`.ab-review-waivers.toml`: reading it from each side of a change, and adding to it."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ab_review import schema
 from ab_review.config import read_toml
 from ab_review.errors import ReviewError
-from ab_review.evidence.check import Item
-from ab_review.files import decode, write_atomically
+from ab_review.files import append_text, decode, locked
 from ab_review.git.capture import Change, read_policy_side
 from ab_review.git.left_out import WAIVERS
+from ab_review.git.repo import Repo
 from ab_review.git.snapshot import read_plain
+from ab_review.records.base import from_data, to_data
+from ab_review.records.findings import Waiver
 
 _HEADER = "# Findings waived with `git ab-review dismiss`. Delete an entry to revoke it.\nformat_version = 1\n"
 
 
 @dataclass(frozen=True)
 class Waivers:
-    in_change: list[Item]
-    added: list[Item]  # by the change itself
-    unstaged: list[Item]  # only in the working tree; they count where the policy comes from there too
+    counted: list[Waiver]
+    added: list[Waiver]  # by the change itself
+    unstaged: list[Waiver]  # only in the working tree; they count where the policy comes from there too
+    not_counted: list[Waiver]  # since `waivers` is `target`
 
 
-def read_waivers(change: Change) -> Waivers:
+def read_waivers(change: Change, mode: str) -> Waivers:
     repo, comparison = change.snapshot.repo, change.comparison
+    new = waivers_at(repo, comparison.new_tree)
+    old = new
+    if comparison.old_tree and (new or mode == "target"):
+        try:
+            old = waivers_at(repo, comparison.old_tree)
+        except ReviewError:
+            old = []  # the change may be the one that mends the file
+    added = [each for each in new if each not in old]
+    unstaged = []
+    if comparison.policy is None:
+        unstaged = [each for each in waivers_at(repo, None) if each not in new]
+    if mode != "target":
+        return Waivers([*new, *unstaged], added, unstaged, [])
+    if comparison.policy:
+        old = waivers_at(repo, comparison.policy)
+    return Waivers(old, added, [], [each for each in [*added, *unstaged] if each not in old])
 
-    def at(tree: str | None) -> list[Item]:
-        return parse(read_policy_side(repo, tree, [WAIVERS]).get(WAIVERS))
 
-    new = at(comparison.new_tree)
-    try:
-        old = at(comparison.old_tree) if new and comparison.old_tree else new
-    except ReviewError:
-        old = []  # the change may be the one that mends the file
-    working = at(None) if comparison.policy is None else []
-    return Waivers(new, [each for each in new if each not in old], [each for each in working if each not in new])
+def waivers_at(repo: Repo, tree: str | None) -> list[Waiver]:
+    """With no tree, in the working tree."""
+    return parse(read_policy_side(repo, tree, [WAIVERS]).get(WAIVERS))
 
 
-def parse(data: bytes | None) -> list[Item]:
+def parse(data: bytes | None) -> list[Waiver]:
     if not data:
         return []
     content = schema.tidy(read_toml(data, WAIVERS), schema.load("waivers"))
     if problems := schema.problems(content, schema.load("waivers")):
         raise ReviewError(f"{WAIVERS}: {problems[0]}.", "Mend or delete that entry; a newer format needs an upgrade.")
-    waivers: list[Item] = content.get("waiver", [])
-    return waivers
+    return from_data(content.get("waiver", []), list[Waiver])
 
 
-def add_waiver(root: Path, waiver: Item) -> bool:
-    """Appends, so that people's comments stay. False if the file already waives these lines at this severity."""
-    import tomli_w
-
-    if (root / WAIVERS).is_symlink():
+def add_waiver(root: Path, waiver: Waiver) -> bool:
+    """Appends, so that every byte that is there stays. False if the file already has this waiver."""
+    path = root / WAIVERS
+    if path.is_symlink():
         raise ReviewError(f"{WAIVERS} is a symlink.", "Make it a plain file.")
-    data = read_plain(root, WAIVERS)
-    if any(each | {"reason": ""} == waiver | {"reason": ""} for each in parse(data)):
-        return False
-    text = (decode(data) if data else None) or _HEADER
-    entry = f"\n\n[[waiver]]\n{tomli_w.dumps(waiver)}"
-    text = text.rstrip() + (entry.replace("\n", "\r\n") if "\r\n" in text else entry)
-    try:
-        parse(text.encode())
-    except ReviewError:
-        raise ReviewError(f"No entry can be added to {WAIVERS}.", "Write its list as [[waiver]] tables.") from None
-    write_atomically(root / WAIVERS, text)
+    with locked(path):
+        data = read_plain(root, WAIVERS) or b""
+        if any(replace(each, reason=waiver.reason) == waiver for each in parse(data)):
+            return False
+        text = decode(data) or ""
+        entry = "\n[[waiver]]\n" + "".join(f"{name} = {_toml(value)}\n" for name, value in to_data(waiver).items())
+        if not text.strip():
+            entry = _HEADER + entry
+        try:
+            parse(f"{text}\n{entry}".encode())
+        except ReviewError:
+            raise ReviewError(f"No entry can be added to {WAIVERS}.", "Write its list as [[waiver]] tables.") from None
+        append_text(path, entry if _is_utf8(data) else _escaped(entry))
     return True
+
+
+def _toml(value: str | int | list[str]) -> str:
+    """JSON's strings, numbers and arrays are TOML's too, but for DEL and lone surrogates."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", " ").encode(errors="replace").decode()
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
+def _escaped(text: str) -> str:
+    """ASCII reads the same in whatever encoding the file has."""
+    return "".join(character if character.isascii() else f"\\U{ord(character):08X}" for character in text)

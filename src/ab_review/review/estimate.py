@@ -1,0 +1,42 @@
+"""What a review will send, and about what it will cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ab_review.briefing.brief import Brief
+from ab_review.models import catalog
+from ab_review.models.backend import Seat
+from ab_review.review.part_review import PartReviewer
+
+# In tokens: a typical reply, and the task, tools and schema that go with each request.
+_REPLY, _OVERHEAD = 700, 1400
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """For one turn of each seat. Tool turns, repairs and long reasoning come on top."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0
+    known_cost: float = 0.0  # of the seats whose price is known
+
+
+def estimate(reviewer: PartReviewer, briefs: Sequence[Brief], use_cache: bool = True) -> Estimate:
+    """What is still to pay: answers in the cache are free."""
+    turns: list[tuple[Seat, float]] = []
+    judge = reviewer.seats[2]
+    for brief in briefs:
+        tokens = len(brief.text) / catalog.CHARACTERS_PER_TOKEN + _OVERHEAD
+        for seat in reviewer.unanswered(brief) if use_cache else reviewer.seats:
+            turns.append((seat, tokens + _REPLY if seat is judge else tokens))
+    costs = [catalog.cost(seat.model, tokens, _REPLY) for seat, tokens in turns]
+    known = sum(filter(None, costs), 0.0)
+    return Estimate(
+        calls=len(turns),
+        input_tokens=round(sum(tokens for _, tokens in turns)),
+        output_tokens=_REPLY * len(turns),
+        cost_usd=None if None in costs else known,
+        known_cost=known,
+    )

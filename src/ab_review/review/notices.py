@@ -1,0 +1,58 @@
+"""What a report tells the user besides its findings."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from ab_review.evidence.check import Checker
+from ab_review.evidence.gate import would_block_if_proved
+from ab_review.evidence.snapshot import split_lines
+from ab_review.evidence.waivers import on_its_lines
+from ab_review.files import decode
+from ab_review.git.capture import Change
+from ab_review.git.snapshot import read_plain
+from ab_review.records.findings import Finding, Waiver
+from ab_review.records.report import Notice
+
+_AROUND = 5  # lines
+
+
+def proofs_not_run(findings: Sequence[Finding], fail_on: Collection[str], why: Notice | None, command: str) -> Iterator[Notice]:
+    names = [finding.id for finding in findings if would_block_if_proved(finding, fail_on)]
+    if names:
+        cause = f"No proof was run for {', '.join(names)}, which would block if proved."
+        why = why or Notice("")
+        yield Notice(f"{cause} {why.cause}".strip(), f"{why.remedy} To prove it: {command}".strip())
+
+
+def waivers_not_counted(findings: Sequence[Finding], waivers: Sequence[Waiver], checker: Checker) -> Iterator[Notice]:
+    for finding in findings:
+        if finding.blocks and on_its_lines(finding, waivers, checker):
+            yield Notice(
+                f"This change's own waiver for {finding.id} does not count, because `waivers` is `target`.",
+                "Have the waiver merged into the target branch first.",
+            )
+
+
+def fixes_not_staged(findings: Sequence[Finding], change: Change) -> Iterator[Notice]:
+    """When the working tree differs from the index at a blocker's lines, or where its patch would apply."""
+    if change.comparison.kind != "staged":
+        return
+    places = [(finding.file, finding.line) for finding in findings if finding.blocks]
+    places += [(each.file, each.line) for finding in findings if finding.blocks for each in finding.evidence.replacements]
+    for path in dict.fromkeys(path for path, line in places if _edited_near(change, path, line)):
+        yield Notice(
+            f"{path} has edits at a blocked line that are not staged, and only what is staged was reviewed.",
+            f"If they are the fix, stage them: git add {_from_anywhere(change, path)}",
+        )
+
+
+def _edited_near(change: Change, path: str, line: int) -> bool:
+    staged = split_lines(change.snapshot.read(path, "new") or "")
+    working = split_lines(decode(read_plain(change.snapshot.repo.root, path) or b"") or "")
+    around = staged[max(line - 1 - _AROUND, 0) : line + _AROUND]
+    return "\n".join(["", *around, ""]) not in "\n".join(["", *working, ""]) and bool(around)
+
+
+def _from_anywhere(change: Change, path: str) -> str:
+    import shlex
+
+    return shlex.quote(f":/{path}" if change.snapshot.repo.prefix else path)

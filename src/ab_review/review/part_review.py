@@ -1,0 +1,170 @@
+"""The review of one part: Pro and Con together, then the judge."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from msgspec import structs
+
+from ab_review.briefing.brief import Brief
+from ab_review.briefing.parts import Part
+from ab_review.errors import Incomplete, NoModel, Overflow, ReviewError
+from ab_review.evidence.ids import numbered, plain_id
+from ab_review.models.ask import Answer, Question, ask, recall
+from ab_review.models.backend import Seat
+from ab_review.models.session import Session
+from ab_review.records.evidence import Evidence
+from ab_review.records.replies import AdvocateReply, Case, Judgment
+from ab_review.review.following import Followed, raised_again
+from ab_review.review.questions import ReviewQuestions
+
+_NO_CASE = Case("These findings are from earlier reviews.", "", "", [])
+
+
+@dataclass(frozen=True)
+class Variant:
+    """For measuring what a piece of the review is worth."""
+
+    run_tool: bool = True
+    pro: bool = True
+
+
+@dataclass(frozen=True)
+class PartResult:
+    """Ids count from P1 and C1 in every part, so that a part's prompts do not depend on the others."""
+
+    part: Part
+    pro: Case | None = None
+    con: Case | None = None
+    judgment: Judgment | None = None
+    errors: tuple[ReviewError, ...] = ()
+    followed: dict[str, Followed] = field(default_factory=dict)  # the earlier findings among Con's items, by id
+
+
+@dataclass(frozen=True)
+class PartReviewer:
+    session: Session
+    seats: tuple[Seat, Seat, Seat]
+    questions: ReviewQuestions
+    followed: Sequence[Followed]
+    belongs: Callable[[Evidence, Part], bool]  # whether this part's judge is the one to rule on an earlier finding
+    remarks: Callable[[Evidence, Followed | None], list[str]]  # what the judge should know of an item
+    variant: Variant
+
+    def review(self, brief: Brief, label: str = "") -> PartResult:
+        """Raises `Overflow`. Every other failure is in the result."""
+        pro_seat, con_seat, _ = (replace(seat, role=seat.role + label) for seat in self.seats)
+        jobs = [partial(self._ask, con_seat, self._con_question(brief))]
+        if self.variant.pro:
+            jobs.insert(0, partial(self._ask, pro_seat, self.questions.pro(brief)))
+        try:
+            answers = self.session.together(jobs)
+        except NoModel as error:
+            self.session.close()  # no other part can be reviewed either
+            return PartResult(brief.part, errors=(error,))
+        errors = tuple(error for error in map(_error_of, answers) if error)
+        for error_of_seat in errors:
+            if isinstance(error_of_seat, Overflow):
+                raise error_of_seat
+        pro = _case_of(answers[0], "P") if self.variant.pro else None
+        result = PartResult(brief.part, pro, _case_of(answers[-1], "C"), errors=errors)
+        if not all(isinstance(answer, Answer) for answer in answers):
+            return result
+        return self._judged(brief, self._with_followed(result), label)
+
+    def rejudge(self, brief: Brief) -> PartResult:
+        """The judge alone, on the earlier findings that belong to this part."""
+        return self._judged(brief, self._with_followed(PartResult(brief.part, con=_NO_CASE)), "")
+
+    def unanswered(self, brief: Brief) -> list[Seat]:
+        """The seats that `review` may have to pay for."""
+        pro_seat, con_seat, judge_seat = self.seats
+        pro = recall(self.session, pro_seat, self.questions.pro(brief))
+        con = recall(self.session, con_seat, self._con_question(brief))
+        if pro is None or con is None:
+            return [seat for seat, answer in ((pro_seat, pro), (con_seat, con), (judge_seat, None)) if answer is None]
+        result = self._with_followed(PartResult(brief.part, _case_of(pro, "P"), _case_of(con, "C")))
+        question = self._judge_question(brief, result)
+        if question is None or recall(self.session, judge_seat, question):
+            return []
+        return [judge_seat]
+
+    def _con_question(self, brief: Brief) -> Question[AdvocateReply]:
+        """An answer that was given with the `run` tool serves where there is none, and the other way round."""
+        seat = self.seats[1]
+        question = partial(self.questions.con, brief, embedded=seat.kind == "local")
+        run_tool = self.questions.prover.runs and self.variant.run_tool
+        interchangeable = seat.kind == "api" and self.variant.run_tool and self.session.settings.prove != "off"
+        if interchangeable and not recall(self.session, seat, question(run_tool=run_tool)):
+            if recall(self.session, seat, question(run_tool=not run_tool), before_repair=True):
+                return question(run_tool=not run_tool)
+        return question(run_tool=run_tool)
+
+    def _ask(self, seat: Seat, question: Question[AdvocateReply]) -> Answer[AdvocateReply] | Incomplete:
+        """An outage of one advocate must not cost the other's answer."""
+        try:
+            return ask(self.session, seat, question)
+        except Incomplete as error:
+            return error
+
+    def _with_followed(self, result: PartResult) -> PartResult:
+        """Earlier findings become items of Con's, under the next ids, unless Con has raised them again."""
+        assert result.con
+        items, followed = list(result.con.evidence), {}
+        for each in self.followed:
+            for index, item in enumerate(items):
+                if item.id not in followed and (same := raised_again(item, each)):
+                    items[index], followed[item.id] = same, each
+                    break
+            else:
+                if each.step in ("ask", "repeat") and self.belongs(each.evidence, result.part):
+                    items += numbered([each.evidence], "C", len(items) + 1)
+                    followed[items[-1].id] = each
+        return replace(result, con=structs.replace(result.con, evidence=items), followed=followed)
+
+    def _judge_question(self, brief: Brief, result: PartResult) -> Question[Judgment] | None:
+        assert result.con
+        repeats = {name for name, each in result.followed.items() if each.step == "repeat"}
+        due = [item for item in result.con.evidence if item.has_weight]
+        if all(item.id in repeats for item in due):
+            return None
+        remarks = {item.id: self.remarks(item, result.followed.get(item.id)) for item in due}
+        return self.questions.judge(brief, result.pro, result.con, remarks)
+
+    def _judged(self, brief: Brief, result: PartResult, label: str) -> PartResult:
+        question = self._judge_question(brief, result)
+        if question is None:
+            summary = "Con had nothing that passed the check, so no ruling was due."
+            return replace(result, judgment=Judgment([], [], summary, [], "merge_as_is"))
+        seat = replace(self.seats[2], role=self.seats[2].role + label)
+        try:
+            judgment = ask(self.session, seat, question).reply
+        except Overflow:
+            raise
+        except (Incomplete, NoModel) as error:
+            if isinstance(error, NoModel):
+                self.session.close()
+            return replace(result, errors=(*result.errors, error))
+        rulings = [
+            structs.replace(
+                ruling,
+                id=plain_id(ruling.id),
+                duplicate_of=plain_id(ruling.duplicate_of) or None,
+                intended=False,  # it has not seen the author's words
+                intent=None,
+            )
+            for ruling in judgment.rulings
+        ]
+        return replace(result, judgment=structs.replace(judgment, rulings=rulings))
+
+
+def _error_of(answer: Answer[AdvocateReply] | Incomplete) -> Incomplete | None:
+    return answer.error if isinstance(answer, Answer) else answer
+
+
+def _case_of(answer: Answer[AdvocateReply] | Incomplete, letter: str) -> Case | None:
+    if not isinstance(answer, Answer):
+        return None
+    reply = answer.reply
+    evidence = numbered(answer.evidence, letter)
+    return Case(reply.position, reply.strongest_point, reply.weakest_point, evidence, reply.meant)

@@ -1,0 +1,53 @@
+"""What the judge is told about an item besides Con's own words."""
+
+from dataclasses import dataclass
+
+from ab_review.evidence.check import Checker
+from ab_review.evidence.findings import build_finding, new_key
+from ab_review.evidence.waivers import is_made_for, on_its_lines
+from ab_review.models.prompt import fence, own_lines
+from ab_review.records.evidence import Evidence, SourceLine
+from ab_review.review.following import Followed
+from ab_review.review.waiver_file import Waivers
+
+_AROUND, _LONGEST_LINE = 12, 300
+
+
+@dataclass(frozen=True)
+class Remarks:
+    checker: Checker
+    waivers: Waivers
+
+    def about(self, item: Evidence, followed: Followed | None) -> list[str]:
+        remarks = self._waivers(item, followed.finding.key if followed else new_key(item))
+        if followed and item.carried_from:
+            remarks = [*self._earlier(item, followed), *remarks]
+        return remarks
+
+    def _earlier(self, item: Evidence, followed: Followed) -> list[str]:
+        remarks = [
+            "This is from an earlier review, whose change may be in the old version by now. Uphold it if the fault is "
+            "still in the code as it now stands, however the lines were rewritten, and reject it if it has been mended."
+        ]
+        first_quote = followed.tracked.first_quote
+        if first_quote and first_quote != item.snippet:
+            remarks.append(f"The lines above are our guess at its place. It first quoted:\n{fence('quote', first_quote)}")
+        if followed.proof_due and item.proof_status == "PROVED":
+            remarks.append("Those runs are from the earlier review. The test has not been run on this version.")
+        if item.version == "new":
+            lines = self.checker.source.lines(item.file)
+            numbers = range(max(item.span.start - _AROUND, 1), min(item.span.stop + _AROUND, len(lines) + 1))
+            around = [SourceLine(number, lines[number - 1][:_LONGEST_LINE], False) for number in numbers]
+            remarks.append(f"The code there now:\n{own_lines(around)}")
+        return remarks
+
+    def _waivers(self, item: Evidence, key: str) -> list[str]:
+        """The fault that a waiver was made for is in a model's words. Its reason is the author's, and is left out."""
+        finding = build_finding(item, key, "new", "nit", None, "")
+        waivers = on_its_lines(finding, self.waivers.counted, self.checker)
+        if any(is_made_for(waiver, finding) for waiver in waivers):
+            return []
+        known = [f"A fault already known on these lines: {waiver.argument}" for waiver in waivers if waiver.argument]
+        if not known:
+            return []
+        return [*known, "Set `differs` to true if this item is a different fault."]

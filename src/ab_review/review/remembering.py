@@ -1,0 +1,98 @@
+"""What a review leaves for the next one to follow."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ab_review.evidence.findings import build_finding, new_key
+from ab_review.records.evidence import Evidence
+from ab_review.records.findings import Finding
+from ab_review.records.report import Report
+from ab_review.records.scales import at_least
+from ab_review.records.tracking import TrackedFinding
+from ab_review.review.edits import Edits
+from ab_review.review.following import Followed
+
+_MOST_EDITS = 8
+
+
+@dataclass(frozen=True)
+class Remembering:
+    report: Report
+    edits: Edits
+    fail_on: Collection[str]
+
+    def updates(self, followed: Sequence[Followed], merged_keys: Collection[str]) -> list[TrackedFinding]:
+        """An entry for each finding that is major or worse, or that blocks, and whose standing this review knows."""
+        listed = {finding.key: finding for finding in self.report.findings}
+        entries = []
+        for each in followed:
+            finding = listed.pop(each.finding.key, None)
+            if each.step == "abandoned":
+                entries.append(replace(each.tracked, abandoned=True))
+            elif finding and finding.state != "fixed":
+                entries.append(self._still_there(each, finding))
+            elif finding or each.finding.key in merged_keys:
+                entries.append(self._fixed(each))
+        for finding in listed.values():
+            if at_least(finding.severity, "major", *self.fail_on):
+                entries.append(self._new(finding))
+        return entries
+
+    def for_the_push(self) -> list[TrackedFinding]:
+        """What counts for little now, but may count under the push's policy or once its proof is run."""
+        entries = []
+        for finding in self.report.findings:
+            if finding.state == "new" and not at_least(finding.severity, "major", *self.fail_on):
+                entries.append(self._new(finding))
+        listed = {name for finding in self.report.findings for name in (finding.id, *finding.same_as)}
+        for item in self.report.con.evidence if self.report.con else []:
+            if item.verified and item.proof_status == "NOT_RUN" and item.id not in listed and not item.carried_from:
+                entries.append(replace(self._new(_unruled(item)), provisional=True))
+        return entries
+
+    def _new(self, finding: Finding) -> TrackedFinding:
+        edit = self.edits.behind(finding.evidence)
+        return TrackedFinding(
+            finding=finding,
+            report=self.report.id,
+            first_quote=finding.evidence.snippet,
+            first_removed=finding.evidence.version == "old",
+            edits=[edit] if edit else [],
+            upheld_tree=self.report.scope.new_tree,
+            upheld_blob=self.edits.blob(finding.file),
+        )
+
+    def _still_there(self, followed: Followed, finding: Finding) -> TrackedFinding:
+        tracked, edits = followed.tracked, list(followed.tracked.edits)
+        is_rewrite = not followed.quote_found or finding.file != tracked.finding.file
+        if is_rewrite and self.edits.touches(finding.file) and (edit := self.edits.behind(finding.evidence)):
+            # What a rewrite removes was missing before the fault too, so only what it adds is a sign of it.
+            if added := [line for line in edit.lines if line.added]:
+                edits = [*edits[:1], *edits[1:][-_MOST_EDITS:], replace(edit, lines=added)]
+        return TrackedFinding(
+            finding=finding,
+            report=tracked.report,
+            first_quote=tracked.first_quote,
+            first_removed=tracked.first_removed,
+            edits=edits,
+            upheld_tree=self.report.scope.new_tree,
+            upheld_blob=self.edits.blob(finding.file),
+        )
+
+    def _fixed(self, followed: Followed) -> TrackedFinding:
+        """It keeps the faulty quote, to know it if it comes back."""
+        return replace(
+            followed.tracked,
+            finding=replace(followed.tracked.finding, state="fixed", blocks=False),
+            fixed_tree=self.report.scope.new_tree,
+            fixed_blob=self.edits.blob(followed.finding.file),
+            fixed_in_place=followed.quote_found,
+            proof_due=followed.proof_due,
+            provisional=False,
+        )
+
+
+def _unruled(item: Evidence) -> Finding:
+    return build_finding(item, new_key(item), "new", item.severity or "major", None, "")

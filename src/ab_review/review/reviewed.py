@@ -1,0 +1,91 @@
+"""Which commits of a push or a pull request have had their review, and what that leaves for the advocates."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from ab_review.git.capture import Change
+from ab_review.git.change import Comparison
+from ab_review.git.repo import QUIETLY, Repo
+from ab_review.git.scopes import commits_of
+from ab_review.records.tracking import ReviewedPatches, TrackedFinding
+
+_MOST_COMMITS = 100
+_DIFF = ("diff-tree", "-r", "-p", "-U3", "--binary", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv")
+_POSITIONS = re.compile(rb"^(?:index \w+\.\.\w+|@@ -[\d,]+ \+[\d,]+ @@).*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Patch:
+    """`key` stays the same when a rebase moves the patch. Unlike `git patch-id`, it minds white space."""
+
+    key: str
+    old_tree: str
+    new_tree: str
+
+
+@dataclass(frozen=True)
+class Remainder:
+    comparison: Comparison | None  # what no review has covered; None if that is nothing
+    findings: list[TrackedFinding]  # of the reviews that covered the rest
+
+
+def patches_of(repo: Repo, comparison: Comparison) -> list[Patch]:
+    """One for each commit, or for what is staged. Empty unless they are a short, straight line from side to side."""
+    if comparison.paths or not comparison.old_tree or comparison.kind in ("unstaged", "uncommitted", "lines"):
+        return []
+    commits = commits_of(repo, comparison)
+    if not commits:
+        return [_patch(repo, comparison.old_tree, comparison.new_tree)]
+    if len(commits) > _MOST_COMMITS:
+        return []
+    rows = repo.text("log", "--no-walk=unsorted", "--no-show-signature", "--format=%T %P", *commits, "--").split("\n")
+    patches, old_tree = [], comparison.old_tree
+    for row in rows:
+        new_tree, *parents = row.split()
+        if len(parents) > 1:
+            return []
+        if new_tree != old_tree:
+            patches.append(_patch(repo, old_tree, new_tree))
+        old_tree = new_tree
+    return patches
+
+
+def remainder(
+    change: Change, patches: Sequence[Patch], models: list[str], look_up: Callable[[str], Sequence[ReviewedPatches]]
+) -> Remainder:
+    """A review counts if all its patches are here, it had these models, and it left out nothing that is now read."""
+    keys, read = {patch.key for patch in patches}, {file.path for file in change.reviewable}
+    covered: set[str] = set()
+    findings: list[TrackedFinding] = []
+    for patch in patches:
+        for review in look_up(patch.key):
+            if keys.issuperset(review.patches) and review.models in ([], models) and read.isdisjoint(review.left_out):
+                covered.update(review.patches)
+                findings += review.findings
+    unreviewed = [patch for patch in patches if patch.key not in covered]
+    if len(unreviewed) == len(patches):
+        return Remainder(change.comparison, [])
+    if not unreviewed:
+        return Remainder(None, findings)
+    old_tree = unreviewed[0].old_tree
+    if unreviewed != list(patches[-len(unreviewed) :]):
+        old_tree = _without(change.snapshot.repo, change.comparison.new_tree, unreviewed) or old_tree
+    return Remainder(replace(change.comparison, old_tree=old_tree), findings)
+
+
+def _patch(repo: Repo, old_tree: str, new_tree: str) -> Patch:
+    text = _POSITIONS.sub(b"", repo.run(*_DIFF, old_tree, new_tree))
+    return Patch(hashlib.sha256(text).hexdigest()[:24], old_tree, new_tree)
+
+
+def _without(repo: Repo, tree: str, patches: Sequence[Patch]) -> str | None:
+    """`tree` with these patches taken back out, or None if later ones build on them."""
+    repo.keep_objects_out()
+    index = repo.scratch_index(repo.run("ls-tree", "-r", "-z", "--full-tree", tree))
+    for patch in reversed(patches):
+        undo = repo.run(*_DIFF, patch.new_tree, patch.old_tree)
+        if repo.call(*QUIETLY, "apply", "--cached", "--whitespace=nowarn", stdin=undo, GIT_INDEX_FILE=index).returncode:
+            return None
+    return repo.text(*QUIETLY, "write-tree", "--missing-ok", GIT_INDEX_FILE=index)
