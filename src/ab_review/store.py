@@ -7,16 +7,18 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ab_review import schema
 from ab_review.errors import ReviewError
-from ab_review.evidence.gate import Report
+from ab_review.evidence import findings
 from ab_review.files import decode, write_atomically
+from ab_review.records.base import from_data
+from ab_review.records.report import REPORT_VERSION, Report
 
-REPORT_VERSION = 1
 _MOST_REPORTS, _REPORT_BYTES = 200, 50_000_000
 _MOST_ENTRIES, _ENTRY_BYTES = 5000, 50_000_000
 _DRAFT_SECONDS = 3600
@@ -48,6 +50,9 @@ class Cache:
             if key.startswith("0"):  # one write in sixteen pays for the pruning
                 _prune(self._folder, _MOST_ENTRIES, _ENTRY_BYTES)
 
+    def exists(self) -> bool:
+        return self._folder.is_dir()
+
     def drop(self, key: str) -> None:
         with suppress(OSError):
             (self._folder / f"{key}.json").unlink()
@@ -59,23 +64,25 @@ class Store:
     def __init__(self, common_dir: Path, git_dir: Path) -> None:
         self.folder = common_dir / "ab-review"
         self.cache = Cache(self.folder / "cache")
-        self.memory = Cache(self.folder / "memory")
+        self.briefs = Cache(self.folder / "briefs")
+        self.reviewed = Cache(self.folder / "reviewed")  # by patch; losing one costs a review, never a blocker
+        self.old_memory = Cache(self.folder / "memory")  # only read: release 0.1 kept a branch's blockers here
         self._reports = self.folder / "reports"
         self._last = git_dir / "ab-review" / "last"
 
     def save(self, report: Report) -> None:
-        write_atomically(self._reports / f"{report['id']}.json", json.dumps(report))
+        write_atomically(self._reports / f"{report.id}.json", json.dumps(report.to_dict()))
         self.make_last(report)
         _prune(self._reports, _MOST_REPORTS, _REPORT_BYTES)
 
     def make_last(self, report: Report) -> None:
-        write_atomically(self._last, report["id"])
+        write_atomically(self._last, report.id)
 
     def reports(self) -> Iterator[Report]:
         """Newest first, passing over any that cannot be read."""
         for path, _ in _newest_first(self._reports):
             with suppress(ReviewError):
-                yield _read(path)
+                yield report_from(_read(path), str(path))
 
     def report(self, wanted: str | None = None) -> Report:
         """By id or a unique start of one. With none, this worktree's last."""
@@ -94,25 +101,39 @@ class Store:
 
 def read_report(path: Path) -> Report:
     """A stored review, or one that `--output` wrote."""
-    report = _read(path)
-    if problems := schema.problems(report, schema.load("report")):
+    data = _read(path)
+    if problems := schema.problems(data, schema.load("report")):
         raise ReviewError(f"{path} is not a whole report: {problems[0]}.", "Review again.")
-    return report
+    return report_from(data, str(path))
 
 
-def _read(path: Path) -> Report:
-    """Enough of a check for a listing, which may open hundreds."""
+def report_from(data: dict[str, Any], name: str) -> Report:
+    """A report of release 0.1 has no `findings`, so they are worked out from its rulings."""
     try:
-        report: Report = json.loads(decode(path.read_bytes()) or "")
-        if (version := report["format_version"]) != REPORT_VERSION:
-            raise ReviewError(f"{path} has format version {version}.", "Upgrade git-ab-review to read it.")
-        datetime.fromisoformat(report["created"])
-        itemgetter("id", "status", "files", "usage")(report), report["scope"]["description"]
+        report = from_data(data, Report)
+        if report.created:
+            datetime.fromisoformat(report.created)
+    except (msgspec.ValidationError, ValueError) as error:
+        raise ReviewError(f"{name} is damaged, or is not a JSON report: {error}.", "Review again.") from None
+    if "findings" in data or not report.con or not report.judgment:
+        return report
+    rulings = report.judgment.rulings
+    found = findings.merge_duplicates(findings.upheld(report.con.evidence, rulings), rulings)
+    found = [msgspec.structs.replace(each, blocks=each.id in report.gate.blocking) for each in found]
+    return msgspec.structs.replace(report, findings=found)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        data: dict[str, Any] = json.loads(decode(path.read_bytes()) or "")
+        version = data["format_version"]
     except OSError as error:
         raise ReviewError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ReviewError(f"{path} is damaged, or is not a JSON report.", "Review again.") from None
-    return report
+    if version != REPORT_VERSION:
+        raise ReviewError(f"{path} has format version {version}.", "Upgrade git-ab-review to read it.")
+    return data
 
 
 def _newest_first(folder: Path) -> list[tuple[Path, int]]:

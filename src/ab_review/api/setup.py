@@ -5,10 +5,12 @@ import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ab_review import config
-from ab_review.errors import ReviewError
+from ab_review.errors import Incomplete, ReviewError
+from ab_review.files import user_path
 from ab_review.git.capture import read_policy_side
 from ab_review.git.repo import Repo, config_entries
 from ab_review.git.scopes import Scope
@@ -29,6 +31,7 @@ class Caller:
     confirm: Callable[[str], bool] = lambda _: False
     on_cancel: Callable[[Callable[[], None]], None] = lambda _: None  # takes what to call if the caller gives up
     in_hook: bool = False
+    has_cancelled: Callable[[], bool] = lambda: False
 
 
 def scope_of(kind: str, target: str | Sequence[str] | None, paths: Sequence[str] | None) -> Scope:
@@ -43,6 +46,20 @@ def scope_of(kind: str, target: str | Sequence[str] | None, paths: Sequence[str]
         raise ReviewError(f"That is too many targets for the scope `{kind}`.", "To name files, use `paths`.")
     limits = [paths] if isinstance(paths, str) else paths or []
     return Scope(kind, values, tuple(map(os.fspath, limits)))
+
+
+def folder_of(repo: str | os.PathLike[str] | None) -> Path:
+    """Made absolute at once, since another thread of the host may change the current folder."""
+    return user_path(os.fspath(repo or ".")).absolute()
+
+
+@contextmanager
+def only_our_errors() -> Iterator[None]:
+    """A path that cannot be read or written reaches a program as `Error`, as it reaches a person as a message."""
+    try:
+        yield
+    except OSError as error:
+        raise Incomplete(f"{error}.", "Check that path, its permissions and the free disk space.") from error
 
 
 def flags_of(keywords: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,18 +10,19 @@ from typing import Any
 
 import click
 
+from ab_review.api.setup import Caller, load_settings
 from ab_review.cli import reviewing
 from ab_review.cli.options import review_options
 from ab_review.cli.output import output_formats, write_outputs
-from ab_review.cli.setup import load_settings
 from ab_review.cli.streams import complain, explain, say
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, NoModel, ReviewError
-from ab_review.evidence import gate
+from ab_review.forge.scope import Target
 from ab_review.git.change import Comparison
 from ab_review.git.push import pushed
 from ab_review.git.repo import Repo
 from ab_review.git.scopes import Scope, ci_target, compare
+from ab_review.records.report import EXIT_CODES, Report
 from ab_review.store import Store
 
 # Under the framework, unstaged edits are stashed while we run, and a caller that gives up and kills it leaves them so.
@@ -47,31 +48,31 @@ def command(
     No code is sent until a model, or auto, has been named. When the review cannot take place, the `on-error` setting
     decides: warn (the default on commit) or block (the default on push).
     """
-    outputs, repo = output_formats(output), ctx.with_resource(Repo())
+    outputs, repo = output_formats(output, dry_run=dry_run), ctx.with_resource(Repo())
     try:
         comparisons = list(_comparisons(repo, hook, git_arguments[0] if git_arguments else ""))
     except ReviewError as error:
         # A lint job's shallow clone must not fail for a review that it has no model for anyway.
-        settings = load_settings(repo, flags)
+        settings = load_settings(repo, flags, Caller(warn=complain))
         if not ci_target() or settings.model or settings.pro_model or settings.con_model or settings.judge_model:
             raise
         complain(f"NOT REVIEWED. No model is named. Also: {error.cause}", error.remedy)
         return _not_reviewed(hook, settings, error.exit_code)
     if not comparisons:
         say("ab-review: nothing to review (this push adds no commits)")
-    codes, reports = [], list[gate.Report]()
+    codes, reports = [], list[Report]()
     for comparison in comparisons:
-        settings = load_settings(repo, flags, comparison.policy)
+        settings = load_settings(repo, flags, Caller(warn=complain), comparison.policy)
         if comparison.kind == "staged" and settings.timeout is None:
             settings = replace(settings, timeout=_COMMIT_TIMEOUT)
         if dry_run:
-            reviewing.dry_run(repo, comparison, settings)
+            reviewing.dry_run(Target(repo, comparison), settings)
         else:
             codes.append(_gate(hook, repo, comparison, settings, outputs, reports))
-    if len(reports) > 1:
-        worst = min(reports, key=lambda report: list(gate.EXIT_CODES).index(report["status"]))
+    if reports:
+        worst = min(reports, key=lambda report: list(EXIT_CODES).index(report.status))
         write_outputs(worst, outputs)
-        if worst["status"] != "nothing":
+        if worst.status != "nothing":
             with suppress(OSError):
                 Store(repo.common_dir, repo.git_dir).make_last(worst)  # so that `dismiss C1` means its finding
     return min(filter(None, codes), default=0)
@@ -83,11 +84,11 @@ def _gate(
     comparison: Comparison,
     settings: Settings,
     outputs: dict[Path, str],
-    reports: list[gate.Report],
+    reports: list[Report],
 ) -> int:
     try:
-        reports.append(reviewing.review(repo, comparison, settings, outputs, in_hook=True))
-        code = gate.EXIT_CODES[reports[-1]["status"]]
+        reports.append(reviewing.review(Target(repo, comparison), settings, in_hook=True, waiting=hook == "pre-commit"))
+        code = reports[-1].exit_code
     except Exception as error:
         failure = error if isinstance(error, ReviewError) else explain(error)
         if not isinstance(failure, NoModel | Incomplete):

@@ -21,6 +21,9 @@ COMMANDS = {
     "verify": "Check evidence offline",
     "show": "Print a stored review",
     "log": "List stored reviews",
+    "status": "List this branch's open findings, and reviews under way",
+    "prove": "Run a finding's proof on the working tree",
+    "fix": "Apply a finding's patch",
     "dismiss": "Waive a finding",
     "install": "Add plain git hooks",
     "uninstall": "Remove them",
@@ -56,6 +59,9 @@ class Root(click.Command):
         except click.ClickException as error:
             with suppress(OSError):
                 error.show()
+            from ab_review.cli.output import discard_reports_named_in
+
+            discard_reports_named_in(args or sys.argv[1:])
             code = 2
         except (KeyboardInterrupt, click.Abort):
             complain("interrupted.")

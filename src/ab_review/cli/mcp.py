@@ -22,14 +22,13 @@ def command() -> int:
     """
     if not find_spec("mcp") or not find_spec("mcp.server.mcpserver"):
         raise ReviewError("The MCP SDK, version 2, is not installed.", "Install the extra: git-ab-review[mcp]")
-    from ab_review.cli.setup import load_settings
     from ab_review.mcp.server import Tools, build
 
     if interactive():
         say("Waiting for an MCP client on stdin. A coding agent starts this itself; Ctrl-D ends it.")
     # asyncio's own handler would wait for the thread that is reading stdin.
     signal.signal(signal.SIGINT, lambda *_: sys.exit(128 + signal.SIGINT))
-    build(Tools(load_settings, _worded)).run("stdio")
+    build(Tools(_worded)).run("stdio")
     return 0
 
 

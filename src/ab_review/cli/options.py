@@ -1,11 +1,13 @@
 """Options that several commands share. Their values are parsed in `config`, with those from every other source."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from ab_review.cli.completion import revisions, words
+from ab_review.records.formats import FORMATS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,6 +29,7 @@ def _optional_value(name: str, metavar: str, text: str) -> Callable[[Any], Any]:
 
 scope_options = _all(
     click.option("--staged", is_flag=True, help="What `git commit` would record now."),
+    click.option("--uncommitted", is_flag=True, help="The working tree against HEAD. With --branch: the merge base."),
     click.option("--unstaged", is_flag=True, help="The working tree against the index, with untracked files."),
     _optional_value("--commit", "REV", "One commit against its first parent. Default: HEAD."),
     _optional_value(
@@ -67,8 +70,8 @@ output_options = _all(
     click.option(
         "--format",
         metavar="FORMAT",
-        help="text (default), json, markdown, html, sarif, github or gitlab.",
-        shell_complete=words("text", "json", "markdown", "html", "sarif", "github", "gitlab"),
+        help=f"One of {', '.join(FORMATS)}. Default: text.",
+        shell_complete=words(*FORMATS),
     ),
     click.option(
         "--output",
@@ -81,6 +84,18 @@ output_options = _all(
 prove_options = _all(
     click.option("--prove", "prove", flag_value="on", default=None, help="Run proofs, or exit 2 with no sandbox."),
     click.option("--no-prove", "prove", flag_value="off", default=None, help="Run no proof."),
+)
+
+finding_options = _all(
+    click.argument("name", metavar="FINDING"),
+    click.option(
+        "--report",
+        "report_file",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Take the finding from this JSON report, such as one from CI.",
+    ),
+    click.option("--pr", metavar="URL", help="Take the finding from the review posted on this pull request."),
 )
 
 language_option = click.option("--language", metavar="NAME", help="The language of arguments and summaries.")

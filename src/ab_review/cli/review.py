@@ -14,22 +14,23 @@ _SHORT_HELP = """\
 git ab-review --staged                    review what you are about to commit
 git ab-review --branch --output r.html    review this branch, with an HTML page
 git ab-review install                     review on every commit and push
+git ab-review fix C1                      apply its patch; then `prove C1`
 git ab-review dismiss C1 --reason "..."   waive a finding
 
 One model argues for the change and one against. Every quote is checked, and a
 judge weighs what held. Exit: 0 pass, 1 blocked, 2 bad usage, 3 not reviewed.
 
 usage: git ab-review SCOPE [OPTIONS] [-- PATH...]
-scopes:   --staged  --unstaged  --commit [REV]  --branch [BASE]
-          --range A..B  --lines FILE:10-40  --pr URL
+scopes:   --staged  --unstaged  --uncommitted  --commit [REV]
+          --branch [BASE]  --range A..B  --lines FILE:10-40  --pr URL
 options:  --model MODEL    a litellm name, cli/claude, local or auto
-          --fail-on LIST   default: critical,strong-unverified
+          --fail-on LIST   default: critical,proved,strong-unverified
           --format FORMAT  text, json, markdown, html, sarif, github or gitlab
-          --dry-run        show files, tokens and cost, and send nothing
+          --context TEXT   what you mean the change to do
 commands: cross     two models review a pull request into an Obsidian note
           think     two models debate a question
           verify    check evidence offline
-          show, log, dismiss, install, uninstall, hook, eval, doctor, mcp
+          status, show, log, install, uninstall, hook, eval, doctor, mcp
 
 All options: git-ab-review --help. One command: git ab-review COMMAND -h.
 """
@@ -61,24 +62,25 @@ def command(paths: tuple[str, ...], output: tuple[str, ...], dry_run: bool, **fl
 
     Exits 0 when the gate is open, 1 when it is shut, 2 on wrong usage and 3 when some of the change was not reviewed.
     """
+    from ab_review.api.reviews import open_scope
     from ab_review.cli import reviewing
-    from ab_review.cli.output import output_formats
-    from ab_review.cli.scope import ask_scope, given_scope, open_scope
-    from ab_review.cli.setup import load_settings
+    from ab_review.cli.output import output_formats, write_outputs
+    from ab_review.cli.progress import terminal_caller
+    from ab_review.cli.scope import ask_scope, given_scope
     from ab_review.config import did_you_mean
     from ab_review.errors import ReviewError
-    from ab_review.evidence.gate import EXIT_CODES
     from ab_review.git.repo import Repo
 
-    outputs, scope = output_formats(output), given_scope(flags, paths)
+    outputs, scope = output_formats(output, dry_run=dry_run), given_scope(flags, paths)
     if scope is None:
         if paths and (hint := did_you_mean(paths[0], COMMANDS)):
             raise ReviewError(f"There is no command '{paths[0]}'.", hint.strip())
         Repo()  # outside a repository, say that before asking anything
         scope = ask_scope(paths)
-    repo, comparison = open_scope(scope)
-    settings = load_settings(repo, flags, comparison.policy)
-    if dry_run:
-        reviewing.dry_run(repo, comparison, settings)
-        return 0
-    return EXIT_CODES[reviewing.review(repo, comparison, settings, outputs)["status"]]
+    with terminal_caller() as caller, open_scope(scope, None, flags, caller) as (target, settings):
+        if dry_run:
+            reviewing.dry_run(target, settings)
+            return 0
+        report = reviewing.review(target, settings)
+    write_outputs(report, outputs)
+    return report.exit_code

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import click
 
+from ab_review.api.verifications import verify_inputs
 from ab_review.cli.streams import complain, emit
 from ab_review.errors import ReviewError
-from ab_review.evidence import gate
-from ab_review.review.citations import LARGEST_INPUT, read_citations
-from ab_review.review.verify import Verifier
+from ab_review.review.citations import LARGEST_INPUT
 
 
 @click.command()
@@ -29,27 +28,23 @@ def command(files: tuple[str, ...], repo: Path | None, staged: bool, rev: str | 
     Ours is checked against the trees that it names, and the rest against the working tree. Exits 1 if a strong item
     is not verified.
     """
-    if staged and rev:
-        raise ReviewError("--staged and --rev name different snapshots.", "Give one.")
     if not files and sys.stdin.isatty():
         raise ReviewError("No evidence was given.", "Name a file, or pipe one in.")
-    inputs = [read_citations("stdin" if name == "-" else name, _read(name)) for name in files or ["-"]]
-    for each in inputs:
-        if each.notice:
-            complain(each.notice)
+    inputs = [("stdin" if name == "-" else name, _read(name)) for name in files or ["-"]]
     gc.disable()  # all that is built here is kept, so collecting would only walk it again and again
     try:
-        with Verifier(repo, staged, rev) as verifier:
-            evidence = [item for each in inputs for item in verifier.check(each)]
+        result = verify_inputs(inputs, repo, staged, rev)
     finally:
         gc.enable()
+    for notice in result.notices:
+        complain(notice)
     if kind == "json":
-        emit(json.dumps({"evidence": evidence}) + "\n")
+        emit(json.dumps({"evidence": result.items}) + "\n")
     else:
         from ab_review.render import checked
 
-        emit(checked.render(evidence))
-    return int(any(map(gate.strong_unverified, evidence)))
+        emit(checked.render(result.evidence))
+    return result.exit_code
 
 
 def _read(name: str) -> bytes:

@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from ab_review import __version__
+from ab_review.api.setup import scope_of
 from ab_review.files import user_path
 from ab_review.mcp import reviews, written
 from ab_review.mcp.debates import Debates
@@ -33,9 +34,9 @@ Text = str | dict[str, Any]
 class Tools:
     """`explain` words any failure for the user."""
 
-    def __init__(self, load: reviews.LoadSettings, explain: Callable[[Exception], str]) -> None:
-        self._load, self._explain = load, explain
-        self.debates = Debates(load)
+    def __init__(self, explain: Callable[[Exception], str]) -> None:
+        self._explain = explain
+        self.debates = Debates()
 
     async def ab_review(
         self,
@@ -56,7 +57,7 @@ class Tools:
         flags, place = {"model": model, "effort": effort, "fail-on": fail_on}, _folder(working_dir)
         return await self._run(
             _teller(ctx),
-            lambda job: reviews.review(job, self._load, place, reviews.scope_of(scope, target, paths), flags),
+            lambda job: reviews.review(job, place, scope_of(scope, target, paths), flags),
         )
 
     async def cross_review(
@@ -79,7 +80,7 @@ class Tools:
         place = _folder(working_dir)
         return await self._run(
             _teller(ctx),
-            lambda job: reviews.cross(job, self._load, place, reviews.scope_of(scope, target, paths), flags),
+            lambda job: reviews.cross(job, place, scope_of(scope, target, paths), flags),
         )
 
     async def verify_evidence(

@@ -8,24 +8,22 @@ from typing import Any
 
 from ab_review import schema
 from ab_review.errors import ReviewError
-from ab_review.evidence.check import Item
-from ab_review.evidence.gate import Report, evidence_of
 from ab_review.files import decode
 from ab_review.models.replies import Unusable, extract, parse_leniently
-from ab_review.review.prose import FENCED, citations_in
-from ab_review.store import REPORT_VERSION
+from ab_review.records.report import REPORT_VERSION, ReviewedScope
+from ab_review.review.prose import FENCED, Item, citations_in
+from ab_review.store import report_from
 
 LARGEST_INPUT = 10_000_000
 _HEADING = re.compile(r"^#{1,6}[ \t]*Evidence \(machine-readable\).*$", re.MULTILINE | re.IGNORECASE)
 _DEEPEST = 50
-_FREE = ("id", "side", "file", "line", "snippet")
 _FORMS = "Give a JSON array of items, an advocate's reply, a Markdown report or one of our reports."
 
 
 @dataclass(frozen=True)
 class Citations:
     items: list[Item]
-    report: Report | None = None  # if the input is one of our reports
+    scope: ReviewedScope | None = None  # if the input is one of our reports
     notice: str = ""
 
 
@@ -81,21 +79,17 @@ def _from_json(name: str, value: Any) -> Citations:
             raise ReviewError(f"{name} has format version {value['format_version']}.", "Upgrade git-ab-review.")
         if problems := schema.problems(value, schema.load("report")):
             raise ReviewError(f"{name}: {problems[0]}.", "Give the report as `--format json` printed it.")
-        return Citations(evidence_of(value, "pro", "con"), value)
+        cases = [value[side] for side in ("pro", "con") if value[side]]
+        return Citations([item for case in cases for item in case["evidence"]], report_from(value, name).scope)
     items = value.get("evidence") if isinstance(value, dict) else value
     if not isinstance(items, list):
         raise ReviewError(f"{name} holds no list of `evidence`.", _FORMS)
-    rules, valid_shapes = schema.load("citation"), set()
+    rules = schema.load("citation")
     items = [schema.tidy(item, rules) for item in items]
-    for number, item in enumerate(items, 1):
-        # Validating is slow, and the schema looks only at types and at these values, so each shape is done once.
-        fields = item.items() if isinstance(item, dict) else [("id", item)]
-        shape = tuple((k, type(v) if k in _FREE else repr(v)) for k, v in fields if k in rules["properties"])
-        if shape not in valid_shapes and (problems := schema.problems(item, rules)):
-            raise ReviewError(
-                f"{name}, item {number}: {problems[0]}.", "Each item needs `file`, `snippet` and `strength`."
-            )
-        valid_shapes.add(shape)
+    if problems := schema.problems(items, {"type": "array", "items": rules}):
+        index, problem = re.split(r"\](?:: |\.)", problems[0].removeprefix("["), maxsplit=1)
+        remedy = "Each item needs `file`, `snippet` and `strength`."
+        raise ReviewError(f"{name}, item {int(index) + 1}: {problem}.", remedy)
     return Citations(items)
 
 

@@ -54,10 +54,9 @@ class Follower:
         """None for a finding that plays no part in this review."""
         if self.change.private(tracked.finding.file):
             return None
-        quote = find_quote(tracked, self.change, self.checker)
+        followed = place_in(tracked, self.change, self.checker, self.edits)
         if tracked.finding.state == "fixed":
-            return self._after_its_fix(tracked, quote)
-        followed = self._placed(tracked, quote)
+            return self._after_its_fix(followed)
         if followed.step == "abandoned":
             return None if tracked.abandoned or tracked.provisional else followed
         if followed.finding.earlier and self._let_through(tracked):
@@ -67,32 +66,6 @@ class Follower:
         if tracked.provisional and (followed.step != "ask" or followed.finding.proof_status != "PROVED"):
             return None
         return followed
-
-    def _placed(self, tracked: TrackedFinding, quote: Evidence | None) -> Followed:
-        edits, finding = self.edits, tracked.finding
-        path = self.checker.resolve(finding.file) or finding.file
-        if tracked.edits and tracked.edits[-1].file == finding.file:
-            path = edits.path_of(tracked.edits[-1])
-        touched = edits.touches(quote.file if quote else path)
-        touched = touched or any(edits.touches(edits.path_of(edit)) for edit in tracked.edits)
-        earlier = not touched or any(edits.is_in(edit, "old") for edit in tracked.edits)
-        moved = quote is not None and quote.file != path
-        if tracked.edits and not moved and not any(edits.is_in(edit, "new") for edit in tracked.edits):
-            first = tracked.edits[0]
-            undone = edits.is_undone(first) or edits.blob(edits.path_of(first)) == first.blob_before
-            if undone and not touched:
-                return Followed(tracked, finding, "abandoned", quote_found=False)
-            if undone and not earlier:
-                return _fixed(Followed(tracked, finding, "ask", False), "The edit that brought it in was undone.")
-        place = quote or rewritten_place(finding.evidence, path, self.change, self.checker)
-        if place is None:
-            return Followed(tracked, finding, "abandoned", quote_found=False)
-        finding = with_evidence(finding, structs.replace(place, carried_from=tracked.report))
-        finding = structs.replace(finding, earlier=earlier, same_as=[])
-        if finding.state != "intended":
-            finding = structs.replace(finding, state="open")
-        held = tracked.upheld_tree == self.change.comparison.new_tree and not tracked.provisional
-        return Followed(tracked, finding, "ask", quote is not None, held)
 
     def _proved(self, followed: Followed) -> Followed:
         """Runs its proof, and decides whether that leaves anything for the judge."""
@@ -123,15 +96,15 @@ class Follower:
             return replace(followed, step="keep")
         return followed
 
-    def _after_its_fix(self, tracked: TrackedFinding, quote: Evidence | None) -> Followed | None:
+    def _after_its_fix(self, followed: Followed) -> Followed | None:
         """A fix can be unstaged or reverted, and one that only a judge has seen can be wrong."""
-        tree = self.change.comparison.new_tree
-        followed = self._placed(tracked, quote)
+        tracked, tree = followed.tracked, self.change.comparison.new_tree
         if followed.step != "ask":
             return None
         blob = self.edits.blob(followed.finding.file)
         as_before_the_fix = blob == tracked.upheld_blob and blob != tracked.fixed_blob
-        came_back = tree == tracked.upheld_tree or (quote and (not tracked.fixed_in_place or as_before_the_fix))
+        quote_is_back = followed.quote_found and (not tracked.fixed_in_place or as_before_the_fix)
+        came_back = tree == tracked.upheld_tree or quote_is_back
         if came_back and tree != tracked.fixed_tree:
             return self._proved(followed)
         if tracked.proof_due and self.prover.runs:
@@ -145,6 +118,35 @@ class Follower:
 
     def _let_through(self, tracked: TrackedFinding) -> bool:
         return tracked.finding.state == "intended" or is_dismissed(tracked.finding, self.waivers)
+
+
+def place_in(tracked: TrackedFinding, change: Change, checker: Checker, edits: Edits) -> Followed:
+    """Where the finding is in this change, and whether the change carries it. Nothing is run."""
+    finding, quote = tracked.finding, find_quote(tracked, change, checker)
+    path = checker.resolve(finding.file) or finding.file
+    if tracked.edits and tracked.edits[-1].file == finding.file:
+        path = edits.path_of(tracked.edits[-1])
+    paths = [quote.file if quote else path, *map(edits.path_of, tracked.edits)]
+    touched = any(map(edits.touches, paths))
+    earlier = not touched or any(edits.is_in(edit, "old") for edit in tracked.edits)
+    moved = quote is not None and quote.file != path
+    if tracked.edits and not moved and not any(edits.is_in(edit, "new") for edit in tracked.edits):
+        first = tracked.edits[0]
+        undone = edits.is_undone(first) or edits.blob(edits.path_of(first)) == first.blob_before
+        if undone and not touched:
+            return Followed(tracked, finding, "abandoned", quote_found=False)
+        if undone and not earlier:
+            unasked = Followed(tracked, finding, "ask", quote_found=False)
+            return _fixed(unasked, "The edit that brought it in was undone.")
+    place = quote or rewritten_place(finding.evidence, path, change, checker)
+    if place is None:
+        return Followed(tracked, finding, "abandoned", quote_found=False)
+    finding = with_evidence(finding, structs.replace(place, carried_from=tracked.report))
+    finding = structs.replace(finding, earlier=earlier, same_as=[])
+    if finding.state != "intended":
+        finding = structs.replace(finding, state="open")
+    held = tracked.upheld_tree == change.comparison.new_tree and not tracked.provisional
+    return Followed(tracked, finding, "ask", quote is not None, held)
 
 
 def is_dismissed(finding: Finding, waivers: Sequence[Waiver]) -> bool:

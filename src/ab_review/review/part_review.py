@@ -95,10 +95,13 @@ class PartReviewer:
         question = partial(self.questions.con, brief, embedded=seat.kind == "local")
         run_tool = self.questions.prover.runs and self.variant.run_tool
         interchangeable = seat.kind == "api" and self.variant.run_tool and self.session.settings.prove != "off"
-        if interchangeable and not recall(self.session, seat, question(run_tool=run_tool)):
-            if recall(self.session, seat, question(run_tool=not run_tool), before_repair=True):
-                return question(run_tool=not run_tool)
-        return question(run_tool=run_tool)
+        if interchangeable and not self._is_answered(question(run_tool)) and self._is_answered(question(not run_tool)):
+            return question(not run_tool)
+        return question(run_tool)
+
+    def _is_answered(self, question: Question[AdvocateReply]) -> bool:
+        """Whether the cache has Con's first reply. Without the checker, no repair is looked for."""
+        return recall(self.session, self.seats[1], replace(question, checker=None)) is not None
 
     def _ask(self, seat: Seat, question: Question[AdvocateReply]) -> Answer[AdvocateReply] | Incomplete:
         """An outage of one advocate must not cost the other's answer."""

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from ab_review.evidence.check import Item
+Item = dict[str, Any]  # as `schemas/citation.schema.json` describes it, with any fields of its author's own
 
 FENCED = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1[ \t]*+$|\Z)", re.MULTILINE | re.DOTALL)
 _ITEM_START = re.compile(r"^(?:#{1,6} |\d{1,4}[.)] |(?:[-*] )?\*{0,2}[A-Z]\d+\b)", re.MULTILINE)

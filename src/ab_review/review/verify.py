@@ -1,22 +1,32 @@
 """Checking citations against the snapshot that they are about."""
 
 import os
+from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from msgspec.structs import replace
+
 from ab_review.errors import ReviewError
-from ab_review.evidence.check import WITHDRAWN, Checker, Item
-from ab_review.evidence.gate import Report
+from ab_review.evidence.check import Checker
 from ab_review.evidence.masks import masker
 from ab_review.evidence.snapshot import Snapshot, Source
 from ab_review.git import scopes
+from ab_review.git.change import UNCOMMITTED_KINDS
 from ab_review.git.repo import NotARepository, Repo
 from ab_review.git.snapshot import TreeSnapshot
 from ab_review.git.worktree import WorkingSnapshot
+from ab_review.records.base import from_data, to_data
+from ab_review.records.evidence import Claim, Evidence
+from ab_review.records.report import ReviewedScope
 from ab_review.review.citations import Citations
+from ab_review.review.prose import Item
 
-_FROM_THE_CHECKER = {"status", "strength", "version", "lines", "nearest", "fingerprint", "lines_digest"}
+_CLAIMED = ("file", "line", "snippet", "version", "strength", "absent")
+# What only the checker and the review may say of an item, whatever its author wrote.
+_OURS = frozenset(Evidence.__struct_fields__) - frozenset(Claim.__struct_fields__) - {"id"}
+_ALREADY_MASKED = {"status", "strength", "version", "lines", "nearest", "fingerprint", "lines_digest"}
 
 
 class Verifier:
@@ -39,14 +49,21 @@ class Verifier:
         if self._repo:
             self._repo.cleanup.close()
 
-    def check(self, citations: Citations) -> list[Item]:
-        own_trees = citations.report and not self._staged and not self._rev
-        checker = self._checker(self._trees_of(citations.report)) if citations.report and own_trees else self._default
-        checked = [
-            item if citations.report and item["status"] == WITHDRAWN else checker.check(item)
-            for item in citations.items
-        ]
-        return [item | {key: self._masked(item[key]) for key in item.keys() - _FROM_THE_CHECKER} for item in checked]
+    def check(self, citations: Citations) -> Iterator[tuple[Evidence, Item]]:
+        """Each as a record, and as its author wrote it with the result added."""
+        if citations.scope and not self._staged and not self._rev:
+            checker = self._checker(self._trees_of(citations.scope))
+        else:
+            checker = self._default
+        for item in citations.items:
+            if citations.scope and item["status"] == "WITHDRAWN":
+                evidence, printed = from_data(item, Evidence), item
+            else:
+                evidence = checker.check(from_data({name: item[name] for name in _CLAIMED if name in item}, Claim))
+                printed = {name: value for name, value in item.items() if name not in _OURS} | to_data(evidence)
+            printed |= {name: self._masked(printed[name]) for name in printed.keys() - _ALREADY_MASKED}
+            label = " ".join(str(printed[name]) for name in ("side", "id") if name in printed)
+            yield replace(evidence, id=label, file=printed["file"], snippet=printed["snippet"]), printed
 
     def _masked(self, value: Any) -> Any:
         """The input is printed back, and may quote a secret anywhere."""
@@ -62,25 +79,26 @@ class Verifier:
     @cached_property
     def _default(self) -> Checker:
         repo = self._repo
-        if repo is None or not (self._staged or self._rev):
-            return self._checker(WorkingSnapshot(repo.root if repo else self._folder.absolute(), repo))
+        if repo is None:
+            return self._checker(WorkingSnapshot(self._folder.absolute(), None))
+        if not self._staged and not self._rev:
+            return self._checker(WorkingSnapshot(repo.root, repo))
         repo.keep_objects_out()
-        comparison = scopes.compare(repo, scopes.Scope("commit", (self._rev,)) if self._rev else scopes.Scope("staged"))
+        scope = scopes.Scope("commit", (self._rev,)) if self._rev else scopes.Scope("staged")
+        comparison = scopes.compare(repo, scope)
         return self._checker(TreeSnapshot(repo, comparison.old_tree, comparison.new_tree))
 
-    def _trees_of(self, report: Report) -> TreeSnapshot:
-        repo, scope = self._repo, report["scope"]
+    def _trees_of(self, scope: ReviewedScope) -> TreeSnapshot:
+        repo = self._repo
         if repo is None:
             raise NotARepository(f"{self._folder} is not a git repository.", "Name the report's own with --repo.")
-        trees = [tree for tree in (scope["old_tree"], scope["new_tree"]) if tree]
-        uncommitted = scope["kind"] in ("unstaged", "lines")
+        trees = [tree for tree in (scope.old_tree, scope.new_tree) if tree]
+        uncommitted = scope.kind in UNCOMMITTED_KINDS and scope.kind != "staged"
         if uncommitted and not all(repo.find(tree, "tree") for tree in trees):
-            # These trees are never stored, but an unchanged working tree gives them again.
-            scopes.compare(repo, scopes.Scope("unstaged"))
+            scopes.compare(repo, scopes.Scope("unstaged"))  # an unchanged working tree gives them again
         for tree in trees:
             if repo.find(tree, "tree") != tree:
                 why = "The working tree has changed since." if uncommitted else "Fetch the reviewed commits."
-                raise ReviewError(
-                    f"git no longer has the report's tree {tree}.", f"{why} Or check with --staged or --rev."
-                )
-        return TreeSnapshot(repo, scope["old_tree"], scope["new_tree"], scope.get("paths", ()))
+                remedy = f"{why} Or check with --staged or --rev."
+                raise ReviewError(f"git no longer has the report's tree {tree}.", remedy)
+        return TreeSnapshot(repo, scope.old_tree, scope.new_tree, scope.paths)

@@ -1,0 +1,82 @@
+"""What a person does with a branch's findings, with no model: list those that are open, and waive one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ab_review.api.lookup import look_up
+from ab_review.api.setup import Caller, load_settings
+from ab_review.config import Settings
+from ab_review.errors import ReviewError
+from ab_review.evidence import gate
+from ab_review.evidence.check import Checker
+from ab_review.evidence.waivers import waiver_for
+from ab_review.git.capture import capture
+from ab_review.git.repo import Repo
+from ab_review.git.scopes import Scope, between, compare
+from ab_review.records.evidence import Evidence
+from ab_review.records.findings import Finding
+from ab_review.records.tracking import TrackedFinding
+from ab_review.review.branch_file import BranchFile
+from ab_review.review.edits import Edits
+from ab_review.review.following import is_dismissed, place_in
+from ab_review.review.waiver_file import add_waiver, waivers_at
+from ab_review.store import Store
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    finding: Finding
+    place: Evidence
+    added: bool  # false if the waiver was there already
+
+
+def dismiss(repo: Repo, name: str, reason: str, report_file: Path | None, pr: str | None) -> list[Dismissal]:
+    """A finding is waived at every place where it was raised, or a duplicate would block in its stead."""
+    if repo.bare:
+        raise ReviewError("A waiver goes in the working tree, and there is none here.", "Run this in a checkout.")
+    found = look_up(repo, name, report_file, pr)
+    if found.finding.state == "fixed":
+        raise ReviewError(f"{name} has been fixed.", "It needs no waiver.")
+    dismissals = []
+    for place in found.places:
+        waiver = waiver_for(found.finding, place, reason, found.listing.findings)
+        dismissals.append(Dismissal(found.finding, place, add_waiver(repo.root, waiver)))
+    return dismissals
+
+
+def open_findings(repo: Repo, caller: Caller) -> list[Finding]:
+    """Those of this branch whose code is committed, staged or in the working tree. `blocks` is as the gate would say."""
+    branch = repo.branch()
+    if branch is None or repo.bare:
+        return []
+    tracked = BranchFile(repo, Store(repo.common_dir, repo.git_dir), branch).read()
+    tracked = [entry for entry in tracked if entry.finding.state in ("new", "open", "waived")]
+    if not tracked:
+        return []
+    settings, waivers = load_settings(repo, {}, caller), waivers_at(repo, None)
+    found: dict[str, Finding] = {}
+    for kind in ("uncommitted", "staged"):
+        change = capture(repo, compare(repo, Scope(kind)), settings)
+        checker, edits = Checker(change.source), Edits(change)
+        for entry in tracked:
+            if change.private(entry.finding.file) or is_dismissed(entry.finding, waivers):
+                continue
+            followed = place_in(entry, change, checker, edits)
+            if followed.step == "ask":
+                found.setdefault(entry.finding.key, replace(followed.finding, earlier=False))
+    findings = gate.decide(list(found.values()), [], settings.fail_on, complete=True).findings
+    if not any(finding.blocks for finding in findings):
+        return findings
+    pushed = _already_pushed(repo, tracked, settings)
+    return [replace(each, blocks=False, earlier=True) if each.key in pushed else each for each in findings]
+
+
+def _already_pushed(repo: Repo, tracked: list[TrackedFinding], settings: Settings) -> set[str]:
+    """Keys of the findings whose edit the branch's upstream has. They gate no push."""
+    upstream = repo.find("@{upstream}")
+    if upstream is None:
+        return set()
+    edits = Edits(capture(repo, between(repo, "range", "", upstream, upstream, upstream), settings))
+    return {entry.finding.key for entry in tracked if any(edits.is_in(edit, "new") for edit in entry.edits)}

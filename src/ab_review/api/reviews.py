@@ -1,0 +1,149 @@
+"""Wiring a review: the change, the models, the sandbox, and what is remembered."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ab_review.api.history import History
+from ab_review.api.setup import Caller, flags_of, folder_of, load_settings, only_our_errors, open_session, scope_of
+from ab_review.briefing.parts import too_large
+from ab_review.config import Settings
+from ab_review.errors import Incomplete
+from ab_review.forge.scope import Target, open_target
+from ab_review.git.capture import Change, capture
+from ab_review.git.change import Comparison
+from ab_review.git.repo import Repo
+from ab_review.git.scopes import Scope, compare
+from ab_review.models.backend import Seat
+from ab_review.models.session import Session
+from ab_review.proofs.prover import open_prover
+from ab_review.records.report import Report
+from ab_review.review.part_review import Variant
+from ab_review.review.run import Circumstances, Review, Subject
+from ab_review.store import Cache, Store
+
+
+def review(
+    scope: str,
+    *,
+    target: str | Sequence[str] | None = None,
+    paths: Sequence[str] | None = None,
+    repo: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> Report:
+    """Review a change, as `git ab-review` does, and store the report.
+
+    `scope` is staged, unstaged, uncommitted, commit, branch, range, lines or pr, and `target` its revision, base,
+    range, lines or URL. Any setting can be given as a keyword. An outage gives a report whose status is incomplete.
+    """
+    with only_our_errors():
+        return review_scope(scope_of(scope, target, paths), folder_of(repo), flags_of(settings), Caller())
+
+
+def review_scope(scope: Scope, folder: Path | None, flags: Mapping[str, Any], caller: Caller) -> Report:
+    with open_scope(scope, folder, flags, caller) as (target, settings):
+        return review_target(target, settings, caller)
+
+
+@contextmanager
+def open_scope(
+    scope: Scope, folder: Path | None, flags: Mapping[str, Any], caller: Caller
+) -> Iterator[tuple[Target, Settings]]:
+    """The two trees, and the settings with the policy of the side that has the say."""
+    with ExitStack() as stack:
+        if scope.kind == "pr":
+            target = stack.enter_context(open_target(scope, folder, caller.progress.note, comments=False))
+        else:
+            repo = stack.enter_context(Repo(folder))
+            repo.limit_time(load_settings(repo, flags, Caller(), repo.empty_tree).timeout)
+            target = Target(repo, compare(repo, scope))
+        yield target, load_settings(target.repo, flags, caller, target.comparison.policy)
+
+
+def review_target(target: Target, settings: Settings, caller: Caller, waiting: bool = False) -> Report:
+    """Review with the branch's memory, and store the report. `waiting` is whether a commit waits for it."""
+    repo, store = target.repo, Store(target.repo.common_dir, target.repo.git_dir)
+    change = capture(repo, target.comparison, settings)
+    history = History(change, settings, store)
+    with open_session(settings, store.cache, caller) as (session, chooser), ExitStack() as provers:
+        choose = cache(chooser.review_seats)
+        seats = _seats_if_needed(change, settings, choose)
+        left = history.remainder([seat.model for seat in seats])
+        circumstances = Circumstances(
+            tracked=history.tracked(left.findings),
+            all_reviewed=left.comparison is None,
+            pull_text=f"{target.pull.title}\n\n{target.pull.body}" if target.pull else "",
+            briefs=store.briefs,
+            prove_command=_prove_command(target, waiting),
+        )
+        if left.comparison and left.comparison != change.comparison:
+            unreviewed = capture(repo, left.comparison, settings)
+            if unreviewed.reviewable:
+                subject = provers.enter_context(open_subject(unreviewed, session, seats, waiting))
+                circumstances = replace(circumstances, unreviewed=subject)
+            else:
+                circumstances = replace(circumstances, all_reviewed=True)
+        whole = provers.enter_context(open_subject(change, session, seats, waiting))
+        reviewed = Review(whole, session, choose, circumstances).run()
+    report = reviewed.report
+    try:
+        history.remember(reviewed)
+        if report.status != "nothing" and not caller.has_cancelled():
+            store.save(report)
+    except OSError as error:
+        caller.warn(f"The review could not be stored: {error.strerror}. `show`, `status` and `dismiss` will not find it.")
+    return report
+
+
+def review_change(
+    change: Change, settings: Settings, answers: Cache | None, caller: Caller, variant: Variant | None = None
+) -> Report:
+    """One review in which earlier ones play no part, and of which only the models' answers and the runs are kept."""
+    with open_session(settings, answers, caller) as (session, chooser):
+        choose = cache(chooser.review_seats)
+        with open_subject(change, session, _seats_if_needed(change, settings, choose), waiting=False) as subject:
+            return Review(subject, session, choose, Circumstances(variant=variant or Variant())).run().report
+
+
+@contextmanager
+def open_subject(change: Change, session: Session, seats: Sequence[Seat], waiting: bool) -> Iterator[Subject]:
+    embedded = any(seat.kind == "local" for seat in seats)
+    with open_prover(
+        change, session.settings, session.cache, waiting=waiting, embedded=embedded, seconds_left=session.seconds_left
+    ) as prover:
+        yield Subject(change, prover)
+
+
+def _seats_if_needed(change: Change, settings: Settings, choose: Callable[[], Sequence[Seat]]) -> Sequence[Seat]:
+    """A review that runs out of time here says so itself."""
+    if change.reviewable and not too_large(change.reviewable, settings.max_lines):
+        with suppress(Incomplete):
+            return choose()
+    return ()
+
+
+def _prove_command(target: Target, waiting: bool) -> str:
+    """The command that reviews the same change with proofs, once this one has let it through."""
+    return shlex.join(["git", "ab-review", *_scope_flags(target, waiting), "--prove"])
+
+
+def _scope_flags(target: Target, waiting: bool) -> list[str]:
+    comparison: Comparison = target.comparison
+    if target.pull:
+        return ["--pr", target.pull.address.url]
+    if comparison.kind == "staged" and waiting:
+        return ["--commit"]
+    if comparison.selections:
+        return [f"--lines={path}:{first}-{last}" for path, first, last in comparison.selections]
+    if comparison.uncommitted:
+        return [f"--{comparison.kind}"]
+    if comparison.kind == "commit" and comparison.tip:
+        return ["--commit", comparison.tip[:12]]
+    if comparison.kind == "branch" or not comparison.base or not comparison.tip:
+        return ["--branch"]
+    return ["--range", f"{comparison.base[:12]}..{comparison.tip[:12]}"]
