@@ -47,7 +47,7 @@ def dismiss(repo: Repo, name: str, reason: str, report_file: Path | None, pr: st
 
 
 def open_findings(repo: Repo, caller: Caller) -> list[Finding]:
-    """Those of this branch whose code is committed, staged or in the working tree. `blocks` is as the gate would say."""
+    """Those of this branch whose code is committed, staged or in the working tree. `blocks` is for the next push."""
     branch = repo.branch()
     if branch is None or repo.bare:
         return []

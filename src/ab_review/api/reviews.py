@@ -4,10 +4,11 @@ import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from ab_review.api.history import History
 from ab_review.api.setup import Caller, flags_of, folder_of, load_settings, only_our_errors, open_session, scope_of
@@ -26,6 +27,9 @@ from ab_review.records.report import Report
 from ab_review.review.part_review import Variant
 from ab_review.review.run import Circumstances, Review, Subject
 from ab_review.store import Cache, Store
+
+if TYPE_CHECKING:
+    from ab_review.api.posts import PullRequestThread
 
 
 def review(
@@ -66,38 +70,57 @@ def open_scope(
 
 
 def review_target(target: Target, settings: Settings, caller: Caller, waiting: bool = False) -> Report:
-    """Review with the branch's memory, and store the report. `waiting` is whether a commit waits for it."""
-    repo, store = target.repo, Store(target.repo.common_dir, target.repo.git_dir)
-    change = capture(repo, target.comparison, settings)
-    history = History(change, settings, store)
+    """Review with what earlier reviews left, then store and post. `waiting` is whether a commit waits for it."""
+    store = Store(target.repo.common_dir, target.repo.git_dir)
+    thread = _pull_request(target, settings, caller)
+    change = capture(target.repo, target.comparison, settings)
+    history = History(change, settings, store, thread)
     with open_session(settings, store.cache, caller) as (session, chooser), ExitStack() as provers:
         choose = cache(chooser.review_seats)
         seats = _seats_if_needed(change, settings, choose)
+        whole = provers.enter_context(open_subject(change, session, seats, waiting))
         left = history.remainder([seat.model for seat in seats])
+        unreviewed = None
+        if left.comparison and left.comparison != change.comparison:
+            rest = capture(target.repo, left.comparison, settings)
+            unreviewed = provers.enter_context(open_subject(rest, session, seats, waiting))
+        all_reviewed = left.comparison is None or bool(unreviewed and not unreviewed.change.reviewable)
         circumstances = Circumstances(
             tracked=history.tracked(left.findings),
-            all_reviewed=left.comparison is None,
-            pull_text=f"{target.pull.title}\n\n{target.pull.body}" if target.pull else "",
+            unreviewed=None if all_reviewed else unreviewed,
+            all_reviewed=all_reviewed,
+            errors=history.errors,
+            pull_text=_pull_text(target, thread),
             briefs=store.briefs,
             prove_command=_prove_command(target, waiting),
         )
-        if left.comparison and left.comparison != change.comparison:
-            unreviewed = capture(repo, left.comparison, settings)
-            if unreviewed.reviewable:
-                subject = provers.enter_context(open_subject(unreviewed, session, seats, waiting))
-                circumstances = replace(circumstances, unreviewed=subject)
-            else:
-                circumstances = replace(circumstances, all_reviewed=True)
-        whole = provers.enter_context(open_subject(change, session, seats, waiting))
         reviewed = Review(whole, session, choose, circumstances).run()
     report = reviewed.report
+    if thread:
+        report = structs.replace(report, scope=structs.replace(report.scope, pr=thread.url))
+    if caller.has_cancelled():
+        return report
     try:
         history.remember(reviewed)
-        if report.status != "nothing" and not caller.has_cancelled():
+        if report.status != "nothing":
             store.save(report)
     except OSError as error:
-        caller.warn(f"The review could not be stored: {error.strerror}. `show`, `status` and `dismiss` will not find it.")
+        caller.warn(f"The review could not be stored: {error.strerror}. `show` and `status` will not find it.")
+    for notice in thread.post(report, history.to_post(reviewed)) if thread else []:
+        caller.warn(f"{notice.cause} {notice.remedy}".strip())
     return report
+
+
+def _pull_request(target: Target, settings: Settings, caller: Caller) -> "PullRequestThread | None":
+    if not target.pull and not settings.post:
+        return None
+    from ab_review.api.posts import find_pull_request
+
+    return find_pull_request(target, settings, caller)
+
+
+def _pull_text(target: Target, thread: "PullRequestThread | None") -> str:
+    return f"{target.pull.title}\n\n{target.pull.body}" if target.pull else ""
 
 
 def review_change(

@@ -26,7 +26,7 @@ class Unfit:
 
 @dataclass(frozen=True)
 class Halving(Generic[T]):
-    """`attempt` takes a brief and how many times smaller than usual it is. It raises `Overflow` if that is too large."""
+    """`attempt` takes a brief and how many times smaller than usual it is. It may raise `Overflow`."""
 
     session: Session
     seats: tuple[Seat, ...]

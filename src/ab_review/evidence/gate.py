@@ -35,6 +35,11 @@ def blocks(finding: Finding, fail_on: Collection[str]) -> bool:
     return "ordinary" in fail_on or ("proved" in fail_on and finding.proof_status == "PROVED")
 
 
+def stays_open(finding: Finding, fail_on: Collection[str]) -> bool:
+    """Whether it is followed from one review to the next until it is fixed."""
+    return at_least(finding.severity, "major", *fail_on)
+
+
 def would_block_if_proved(finding: Finding, fail_on: Collection[str]) -> bool:
     """Whether it passes only because its proof was not run."""
     if finding.proof_status != "NOT_RUN" or blocks(finding, fail_on):

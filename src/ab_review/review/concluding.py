@@ -38,7 +38,7 @@ def conclude(merged: Merged, followed: Sequence[Followed], waivers: Waivers, che
 
 
 def _continued(earlier: Followed, item: Evidence, ruled: Finding | None, reason: str | None) -> Finding | None:
-    """An earlier finding after this review. `ruled` is None if the judge rejected it, and `reason` if none was asked."""
+    """An earlier finding after this review. `ruled` is None unless it was upheld; `reason`, unless it was ruled on."""
     before = with_evidence(earlier.finding, item)
     if earlier.tracked.provisional:
         return ruled

@@ -24,7 +24,7 @@ class Edits:
         """The run of changed lines nearest to the quote. If its own file has none, the change's first."""
         own = self._files.get(item.file)
         for file in [*filter(None, [own]), *self._change.reviewable]:
-            runs = [lines for run in self._runs(file) if (lines := self._counted(file, run, item))]
+            runs = [counted for run in self._runs(file) if (counted := self._counted(file, run, item))]
             if runs:
                 _, lines = min(runs, key=lambda run: run[0])
                 return FaultyEdit(file.path, file.old_path or file.path, self.blob(file.path, "old"), lines)

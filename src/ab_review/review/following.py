@@ -1,6 +1,6 @@
 """What has become of earlier findings in this change, as far as code and proofs can tell without a judge."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,6 +8,7 @@ from msgspec import structs
 
 from ab_review.evidence.check import Checker
 from ab_review.evidence.findings import with_evidence, with_proof_of
+from ab_review.evidence.gate import stays_open
 from ab_review.git.capture import Change
 from ab_review.proofs.prover import Prover
 from ab_review.records.evidence import Evidence
@@ -48,6 +49,7 @@ class Follower:
     prover: Prover
     edits: Edits
     waivers: Sequence[Waiver]
+    fail_on: Collection[str]
     all_reviewed: bool
 
     def follow(self, tracked: TrackedFinding) -> Followed | None:
@@ -57,15 +59,21 @@ class Follower:
         followed = place_in(tracked, self.change, self.checker, self.edits)
         if tracked.finding.state == "fixed":
             return self._after_its_fix(followed)
+        lasting = stays_open(tracked.finding, self.fail_on) and not tracked.provisional
+        if not lasting and (not followed.quote_found or followed.finding.earlier):
+            return None
         if followed.step == "abandoned":
-            return None if tracked.abandoned or tracked.provisional else followed
+            return None if tracked.abandoned else followed
         if followed.finding.earlier and self._let_through(tracked):
             return None
         if followed.step == "ask":
             followed = self._proved(followed)
-        if tracked.provisional and (followed.step != "ask" or followed.finding.proof_status != "PROVED"):
+        newly_proved = followed.finding.proof_status == "PROVED" and tracked.finding.proof_status != "PROVED"
+        if lasting or newly_proved:
+            return followed
+        if tracked.provisional or followed.step == "fixed":
             return None
-        return followed
+        return replace(followed, step="keep")
 
     def _proved(self, followed: Followed) -> Followed:
         """Runs its proof, and decides whether that leaves anything for the judge."""

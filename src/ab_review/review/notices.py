@@ -1,5 +1,6 @@
 """What a report tells the user besides its findings."""
 
+import shlex
 from collections.abc import Collection, Iterator, Sequence
 
 from ab_review.evidence.check import Checker
@@ -20,7 +21,7 @@ def proofs_not_run(findings: Sequence[Finding], fail_on: Collection[str], why: N
     if names:
         cause = f"No proof was run for {', '.join(names)}, which would block if proved."
         why = why or Notice("")
-        yield Notice(f"{cause} {why.cause}".strip(), f"{why.remedy} To prove it: {command}".strip())
+        yield Notice(f"{cause} {why.cause}".strip(), f"{why.remedy} To prove it: `{command}`".strip())
 
 
 def waivers_not_counted(findings: Sequence[Finding], waivers: Sequence[Waiver], checker: Checker) -> Iterator[Notice]:
@@ -36,12 +37,13 @@ def fixes_not_staged(findings: Sequence[Finding], change: Change) -> Iterator[No
     """When the working tree differs from the index at a blocker's lines, or where its patch would apply."""
     if change.comparison.kind != "staged":
         return
-    places = [(finding.file, finding.line) for finding in findings if finding.blocks]
-    places += [(each.file, each.line) for finding in findings if finding.blocks for each in finding.evidence.replacements]
+    blockers = [finding for finding in findings if finding.blocks]
+    places = [(finding.file, finding.line) for finding in blockers]
+    places += [(each.file, each.line) for finding in blockers for each in finding.evidence.replacements]
     for path in dict.fromkeys(path for path, line in places if _edited_near(change, path, line)):
         yield Notice(
             f"{path} has edits at a blocked line that are not staged, and only what is staged was reviewed.",
-            f"If they are the fix, stage them: git add {_from_anywhere(change, path)}",
+            f"If they are the fix, stage them: `git add {_from_anywhere(change, path)}`",
         )
 
 
@@ -53,6 +55,4 @@ def _edited_near(change: Change, path: str, line: int) -> bool:
 
 
 def _from_anywhere(change: Change, path: str) -> str:
-    import shlex
-
     return shlex.quote(f":/{path}" if change.snapshot.repo.prefix else path)

@@ -169,5 +169,6 @@ def _case_of(answer: Answer[AdvocateReply] | Incomplete, letter: str) -> Case | 
     if not isinstance(answer, Answer):
         return None
     reply = answer.reply
-    evidence = numbered(answer.evidence, letter)
+    argued = [structs.replace(item, argument=item.argument or "(no argument was given)") for item in answer.evidence]
+    evidence = numbered(argued, letter)
     return Case(reply.position, reply.strongest_point, reply.weakest_point, evidence, reply.meant)

@@ -97,7 +97,7 @@ class ReviewQuestions:
 
     def _task(self, sections: list[str], ids: Sequence[str] = ()) -> str:
         if self.language:
-            sections.append(f"Write your own words in {self.language}. Quotes, code, ids and fixed values stay as they are.")
+            sections.append(f"Write your own words in {self.language}. Keep quotes, code, ids and fixed values.")
         if ids:
             sections.append(f"Rule on each of: {', '.join(ids)}.")
         return "\n\n".join(sections)

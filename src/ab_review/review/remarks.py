@@ -31,7 +31,7 @@ class Remarks:
         ]
         first_quote = followed.tracked.first_quote
         if first_quote and first_quote != item.snippet:
-            remarks.append(f"The lines above are our guess at its place. It first quoted:\n{fence('quote', first_quote)}")
+            remarks.append(f"Those lines are our guess at its place. It first quoted:\n{fence('quote', first_quote)}")
         if followed.proof_due and item.proof_status == "PROVED":
             remarks.append("Those runs are from the earlier review. The test has not been run on this version.")
         if item.version == "new":

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from ab_review.evidence.findings import build_finding, new_key
+from ab_review.evidence.gate import stays_open
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.report import Report
-from ab_review.records.scales import at_least
 from ab_review.records.tracking import TrackedFinding
 from ab_review.review.edits import Edits
 from ab_review.review.following import Followed
@@ -29,14 +29,17 @@ class Remembering:
         entries = []
         for each in followed:
             finding = listed.pop(each.finding.key, None)
+            lasting = stays_open(each.tracked.finding, self.fail_on) and not each.tracked.provisional
+            if not lasting and not (finding and stays_open(finding, self.fail_on)):
+                continue
             if each.step == "abandoned":
                 entries.append(replace(each.tracked, abandoned=True))
             elif finding and finding.state != "fixed":
                 entries.append(self._still_there(each, finding))
-            elif finding or each.finding.key in merged_keys:
+            elif finding or each.finding.key in merged_keys:  # a duplicate lives on under the other's key
                 entries.append(self._fixed(each))
         for finding in listed.values():
-            if at_least(finding.severity, "major", *self.fail_on):
+            if stays_open(finding, self.fail_on):
                 entries.append(self._new(finding))
         return entries
 
@@ -44,7 +47,7 @@ class Remembering:
         """What counts for little now, but may count under the push's policy or once its proof is run."""
         entries = []
         for finding in self.report.findings:
-            if finding.state == "new" and not at_least(finding.severity, "major", *self.fail_on):
+            if finding.standing and not stays_open(finding, self.fail_on):
                 entries.append(self._new(finding))
         listed = {name for finding in self.report.findings for name in (finding.id, *finding.same_as)}
         for item in self.report.con.evidence if self.report.con else []:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ab_review.git.capture import Change
 from ab_review.git.change import Comparison
 from ab_review.git.repo import QUIETLY, Repo
-from ab_review.git.scopes import commits_of
+from ab_review.git.scopes import between, commits_of
 from ab_review.records.tracking import ReviewedPatches, TrackedFinding
 
 _MOST_COMMITS = 100
@@ -55,13 +55,13 @@ def patches_of(repo: Repo, comparison: Comparison) -> list[Patch]:
 def remainder(
     change: Change, patches: Sequence[Patch], models: list[str], look_up: Callable[[str], Sequence[ReviewedPatches]]
 ) -> Remainder:
-    """A review counts if all its patches are here, it had these models, and it left out nothing that is now read."""
-    keys, read = {patch.key for patch in patches}, {file.path for file in change.reviewable}
+    """A review of several patches as one change counts only if all of them are here."""
+    keys = {patch.key for patch in patches}
     covered: set[str] = set()
     findings: list[TrackedFinding] = []
     for patch in patches:
         for review in look_up(patch.key):
-            if keys.issuperset(review.patches) and review.models in ([], models) and read.isdisjoint(review.left_out):
+            if keys.issuperset(review.patches) and is_as_thorough(review, change, models):
                 covered.update(review.patches)
                 findings += review.findings
     unreviewed = [patch for patch in patches if patch.key not in covered]
@@ -73,6 +73,23 @@ def remainder(
     if unreviewed != list(patches[-len(unreviewed) :]):
         old_tree = _without(change.snapshot.repo, change.comparison.new_tree, unreviewed) or old_tree
     return Remainder(replace(change.comparison, old_tree=old_tree), findings)
+
+
+def remainder_since(change: Change, reviewed_head: str, head: str) -> Comparison | None:
+    """For a pull request whose commits are not a straight line, as when CI checks out a merge."""
+    repo, comparison = change.snapshot.repo, change.comparison
+    if reviewed_head == head:
+        return None
+    if not repo.find(head) or repo.maybe("merge-base", "--is-ancestor", reviewed_head, head) is None:
+        return comparison
+    later = patches_of(repo, between(repo, "range", "", reviewed_head, head, None))
+    old_tree = _without(repo, comparison.new_tree, later) if later else None
+    return replace(comparison, old_tree=old_tree or comparison.old_tree)
+
+
+def is_as_thorough(review: ReviewedPatches, change: Change, models: list[str]) -> bool:
+    """Whether it had these models, and left out nothing that is now read."""
+    return review.models in ([], models) and not any(file.path in review.left_out for file in change.reviewable)
 
 
 def _patch(repo: Repo, old_tree: str, new_tree: str) -> Patch:

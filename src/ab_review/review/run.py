@@ -53,6 +53,7 @@ class Circumstances:
     tracked: Sequence[TrackedFinding] = ()
     unreviewed: Subject | None = None  # what the advocates read, if some of the commits were reviewed before
     all_reviewed: bool = False
+    errors: Sequence[ReviewError] = ()  # why some of this could not be learnt
     pull_text: str = ""
     briefs: Cache | None = None
     prove_command: str = "git ab-review --prove"
@@ -64,6 +65,10 @@ class Reviewed:
     report: Report
     tracked: list[TrackedFinding]  # the entries that are new or have changed
     for_the_push: list[TrackedFinding]
+
+    def still_counts(self, entry: TrackedFinding) -> bool:
+        """A lesser finding is not followed, so it lapses once a complete review no longer lists it."""
+        return gate.stays_open(entry.finding, self.report.gate.fail_on) or bool(self.report.errors)
 
 
 class Review:
@@ -104,7 +109,8 @@ class Review:
                 results = self._review_parts()
         except Incomplete as error:
             results = [PartResult(tuple(self._read.change.reviewable), errors=(error,))]
-        errors: list[ReviewError] = [*change.unread, *(error for result in results for error in result.errors)]
+        errors: list[ReviewError] = [*self._known.errors, *change.unread]
+        errors += [error for result in results for error in result.errors]
         merged = merge_parts(results, self._followed)
         findings = conclude(merged, self._followed, self._waivers, self._checker)
         told: list[Notice] = []
@@ -140,9 +146,14 @@ class Review:
         return estimate(self._reviewer, self.briefs)
 
     def _follow(self) -> None:
-        whole = self._whole
         follower = Follower(
-            whole.change, self._checker, whole.prover, self._edits, self._waivers.counted, self._known.all_reviewed
+            self._whole.change,
+            self._checker,
+            self._whole.prover,
+            self._edits,
+            self._waivers.counted,
+            self._session.settings.fail_on,
+            self._known.all_reviewed,
         )
         self._followed[:] = filter(None, map(follower.follow, self._known.tracked))
 
