@@ -73,7 +73,9 @@ class History:
         if review is None or self._thread is None:
             return msgspec.structs.replace(self._posted, findings=findings)
         key = msgspec.json.encode(msgspec.structs.replace(review, findings=[])).decode()
-        return msgspec.structs.replace(self._posted, findings=findings, reviewed_head=self._thread.head, reviewed_key=key)
+        return msgspec.structs.replace(
+            self._posted, findings=findings, reviewed_head=self._thread.head, reviewed_key=key
+        )
 
     def _as_reviewed(self, reviewed: Reviewed) -> ReviewedPatches | None:
         """None unless the advocates read all of it and every strong quote held."""

@@ -42,7 +42,7 @@ def cleared(findings: Sequence[Finding], judgment: Judgment, words: str) -> list
     """Only `intended` and `intent` are read, and the words must really be the author's."""
     quotes = {}
     for ruling in judgment.rulings:
-        quote = " ".join((ruling.intent or "").split()).strip("\"“”")
+        quote = " ".join((ruling.intent or "").split()).strip('"“”')
         if ruling.intended and len(dense(quote)) >= _SHORTEST_QUOTE and quote in " ".join(words.split()):
             quotes[plain_id(ruling.id)] = quote
     return [

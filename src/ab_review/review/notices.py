@@ -16,7 +16,9 @@ from ab_review.records.report import Notice
 _AROUND = 5  # lines
 
 
-def proofs_not_run(findings: Sequence[Finding], fail_on: Collection[str], why: Notice | None, command: str) -> Iterator[Notice]:
+def proofs_not_run(
+    findings: Sequence[Finding], fail_on: Collection[str], why: Notice | None, command: str
+) -> Iterator[Notice]:
     names = [finding.id for finding in findings if would_block_if_proved(finding, fail_on)]
     if names:
         cause = f"No proof was run for {', '.join(names)}, which would block if proved."

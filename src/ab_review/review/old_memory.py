@@ -39,5 +39,7 @@ def _edits(repo: Repo, item: Evidence, old_tree: str | None) -> list[FaultyEdit]
     before = [line.strip() for line in (text or "").split("\n")]
     added = item.version != "old"
     quoted = [line.strip() for line in item.snippet.split("\n") if line.strip()]
-    lines = [ChangedLine(digest([line]), before.count(line), added, True) for line in quoted if (line in before) != added]
+    lines = [
+        ChangedLine(digest([line]), before.count(line), added, True) for line in quoted if (line in before) != added
+    ]
     return [FaultyEdit(item.file, item.file, blob, lines)] if lines else []

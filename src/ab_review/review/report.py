@@ -66,7 +66,9 @@ def gone_blockers(followed: Sequence[Followed], findings: Sequence[Finding]) -> 
         if not each.quote_found and (each.step == "abandoned" or each.finding.key in fixed):
             was, item = each.tracked.finding, each.tracked.finding.evidence
             claim = (was.line, item.snippet, item.version, item.strength, item.fix)
-            gone.append(GoneBlocker(was.file, was.argument, was.severity, item.fingerprint, *claim, each.tracked.report))
+            gone.append(
+                GoneBlocker(was.file, was.argument, was.severity, item.fingerprint, *claim, each.tracked.report)
+            )
     return gone
 
 
