@@ -18,7 +18,7 @@ from ab_review.review.run import Reviewed
 from ab_review.store import Store, content_key
 
 if TYPE_CHECKING:
-    from ab_review.api.posts import PullRequestThread
+    from ab_review.posting.thread import PullRequestThread
 
 _MOST_REVIEWS_OF_A_PATCH = 4
 

@@ -29,7 +29,7 @@ from ab_review.review.run import Circumstances, Review, Subject
 from ab_review.store import Cache, Store
 
 if TYPE_CHECKING:
-    from ab_review.api.posts import PullRequestThread
+    from ab_review.posting.thread import PullRequestThread
 
 
 def review(

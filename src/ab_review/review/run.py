@@ -19,9 +19,10 @@ from ab_review.models.ask import ask
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
 from ab_review.proofs.prover import Prover
+from ab_review.records.base import from_data, to_data
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
-from ab_review.records.report import Notice, Report
+from ab_review.records.report import Notice, Report, Usage
 from ab_review.records.tracking import TrackedFinding
 from ab_review.review import intent, notices
 from ab_review.review.concluding import conclude
@@ -126,7 +127,7 @@ class Review:
             told += notices.proofs_not_run(findings, fail_on, self._read.prover.why_not, self._known.prove_command)
         told += notices.waivers_not_counted(verdict.findings, self._waivers.not_counted, self._checker)
         told += notices.fixes_not_staged(verdict.findings, change)
-        usage = self._session.usage()
+        usage = from_data(to_data(self._session.usage()), Usage)
         report = build_report(change, seats, results, merged, verdict, errors, usage, settings.max_lines)
         gone = gone_blockers(self._followed, verdict.findings)
         report = replace(report, notices=told, gone=gone, waivers_added=self._waivers.added)
