@@ -2,18 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.files import decode
+from ab_review.records.formats import FORMATS as FORMATS
 from ab_review.records.scales import SEVERITIES
 
 POLICY_FILE = ".ab-review.toml"
 DEFAULT = "default"
-FORMATS = ("text", "json", "markdown", "html", "sarif", "github", "gitlab")
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 GATE_WORDS = (*SEVERITIES, "proved", "ordinary", "strong-unverified", "never")
 
@@ -50,7 +50,8 @@ class Settings:
     skip: bool = False
     post: bool = False
     waivers: str = "change"
-    private: tuple[str, ...] = ()
+    private: tuple[str, ...] = ()  # from every source, the policy file's first
+    policy_private: tuple[str, ...] = field(default=(), compare=False)
     language: str | None = None
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # the values are secrets
     sources: Mapping[str, str] = field(default_factory=dict, compare=False)
@@ -60,10 +61,25 @@ class Settings:
         """Where a setting came from, as the user would look for it: `--model`, `AB_REVIEW_MODEL` and so on."""
         return self.sources.get(name, DEFAULT)
 
+    @property
+    def personal_private(self) -> tuple[str, ...]:
+        """The patterns that no committed file gave."""
+        return self.private[len(self.policy_private) :]
+
+
+class _Given(NamedTuple):
+    """A setting as it was typed."""
+
+    name: str
+    value: Any
+    source: str
+
 
 def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("it must be text")
+    if "\0" in value:
+        raise ValueError("it must not hold a NUL character")
     return value.strip()
 
 
@@ -72,9 +88,32 @@ def _model(value: Any) -> str:
     return re.sub(r"(?i)^(?:auto$|local(?=/|$)|cli/\w+)", lambda ours: ours[0].lower(), _text(value))
 
 
+def _entries(value: Any) -> list[str]:
+    if isinstance(value, list | tuple):
+        return [_text(entry) for entry in value]
+    return [_text(value)]
+
+
 def _list(value: Any) -> tuple[str, ...]:
-    entries = value if isinstance(value, list | tuple) else [value]
-    return tuple(word for entry in entries for word in map(str.strip, _text(entry).split(",")) if word)
+    return tuple(word for entry in _entries(value) for word in map(str.strip, re.split("[,\n]", entry)) if word)
+
+
+def _private(value: Any) -> tuple[str, ...]:
+    """A pattern that matched nothing by mistake would send the file, so what cannot work is refused."""
+    if any(re.search(r"\{[^{}]*,[^{}]*\}", entry) for entry in _entries(value)):
+        raise ValueError("patterns are written as in .gitignore, which has no {a,b}; give each on its own")
+    patterns = _list(value)
+    if any(re.match(r"~/|\.\./|[A-Za-z]:[/\\]", pattern) for pattern in patterns):
+        raise ValueError("patterns start at the top of the repository")
+    if any(pattern[0] in "\"'“‘" or pattern.startswith(('["', "['")) for pattern in patterns):
+        raise ValueError("write the patterns with commas between them, and no quotes of their own")
+    return patterns
+
+
+def _language(value: Any) -> str:
+    if not re.fullmatch(r"[^\n<>{}:;]{1,40}", _text(value)):
+        raise ValueError("give the name of a language, such as German or pt-BR")
+    return _text(value)
 
 
 def _choice(*choices: str) -> Callable[[Any], str]:
@@ -94,7 +133,8 @@ def _number(least: float, whole: bool = False) -> Callable[[Any], float]:
         except ValueError:
             number = math.nan
         if not math.isfinite(number) or number < least or (whole and not number.is_integer()):
-            raise ValueError(f"it must be a {'whole ' * whole}number, at least {least:g}")
+            kind = "whole number" if whole else "number"
+            raise ValueError(f"it must be a {kind}, at least {least:g}")
         return int(number) if whole else number
 
     return parse
@@ -129,9 +169,8 @@ def _prove(value: Any) -> str:
 
 def _headers(value: Any) -> tuple[tuple[str, str], ...]:
     """`Name: value`, one to a line or to a git config entry."""
-    entries = value if isinstance(value, list | tuple) else [value]
-    lines = [line for entry in entries for line in _text(entry).splitlines() if line.strip()]
-    found = [re.fullmatch(r"\s*([\w-]+)\s*[:=]\s*([ -~]+?)\s*", line) for line in lines]
+    lines = [line.strip() for entry in _entries(value) for line in entry.splitlines() if line.strip()]
+    found = [re.fullmatch(r"([\w-]+)\s*[:=]\s*+([ -~]+)", line, re.ASCII) for line in lines]
     if not all(found):
         raise ValueError("write each header as `Name: value`, in ASCII")
     return tuple((header[1], header[2]) for header in found if header)
@@ -168,8 +207,8 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "skip": _switch,
     "post": _switch,
     "waivers": _choice("change", "target"),
-    "private": _list,
-    "language": _text,
+    "private": _private,
+    "language": _language,
     "headers": _headers,
 }
 
@@ -191,29 +230,65 @@ def load(
     policy: bytes | None,
 ) -> Settings:
     """`flags` is keyed by setting name, with hyphens or underscores. None or an empty tuple means not given."""
-    found = {name: (value, POLICY_FILE) for name, value in _policy(policy).items()} if policy else {}
-    warnings = []
-    from_git: dict[str, list[str]] = {}
-    for key, value in git_config:
+    from_policy = _policy(policy) if policy else {}
+    warnings: list[str] = []
+    given = [
+        *(_Given(name, value, POLICY_FILE) for name, value in from_policy.items()),
+        *_from_git(git_config, warnings),
+        *_from_environment(environment, warnings),
+        *_from_flags(flags),
+    ]
+    winners = {each.name: each for each in given}
+    values = {name.replace("-", "_"): _parse(each) for name, each in winners.items()}
+    sources = {name: each.source for name, each in winners.items()}
+    # The one list that adds up: a variable in CI must not undo what the project keeps private.
+    if private := [each for each in given if each.name == "private"]:
+        values["private"] = tuple(pattern for each in private for pattern in _parse(each))
+        values["policy_private"] = tuple(from_policy.get("private", ()))
+        sources["private"] = " and ".join(each.source for each in private)
+    return Settings(**values, sources=sources, warnings=tuple(warnings))
+
+
+def private_patterns(policy: bytes) -> tuple[str, ...]:
+    """From a copy of the policy file that does not otherwise apply. One that cannot be read gives none."""
+    if b"private" not in policy.replace(b"\0", b"").lower():
+        return ()
+    try:
+        data = read_toml(policy, POLICY_FILE)
+        return tuple(each for key, value in data.items() if _spelling(key) == "private" for each in _list(value))
+    except (ReviewError, ValueError):
+        return ()
+
+
+def _from_git(entries: Iterable[tuple[str, str]], warnings: list[str]) -> Iterator[_Given]:
+    found: dict[str, list[str]] = {}
+    for key, value in entries:
         if key.startswith("ab-review."):
-            from_git.setdefault(_spelling(key.removeprefix("ab-review.")), []).append(value)
-    for name, values in from_git.items():
-        if name in PARSERS:
-            found[name] = (values if PARSERS[name] in (_list, _headers) else values[-1], f"git config ab-review.{name}")
+            found.setdefault(_spelling(key.removeprefix("ab-review.")), []).append(value)
+    for name, values in found.items():
+        source = f"git config ab-review.{name}"
+        if name not in PARSERS:
+            warnings.append(f"{source} is not a setting.{did_you_mean(name, PARSERS)}")
+        elif PARSERS[name] in (_list, _private, _headers):
+            yield _Given(name, values, source)
         else:
-            warnings.append(f"git config ab-review.{name} is not a setting.{did_you_mean(name, PARSERS)}")
+            yield _Given(name, values[-1], source)
+
+
+def _from_environment(environment: Mapping[str, str], warnings: list[str]) -> Iterator[_Given]:
     for key, value in environment.items():
         if key.startswith("AB_REVIEW_") and value.strip():
             name = _spelling(key.removeprefix("AB_REVIEW_"))
             if name in PARSERS:
-                found[name] = (value, key)
+                yield _Given(name, value, key)
             elif hint := did_you_mean(name, PARSERS):
                 warnings.append(f"{key} is not a setting.{hint}")
+
+
+def _from_flags(flags: Mapping[str, Any]) -> Iterator[_Given]:
     for key, value in flags.items():
         if value is not None and value is not False and value != ():
-            found[_spelling(key)] = (value, f"--{_spelling(key)}")
-    parsed = {name.replace("-", "_"): _parse(name, value, source) for name, (value, source) in found.items()}
-    return Settings(**parsed, sources={name: source for name, (_, source) in found.items()}, warnings=tuple(warnings))
+            yield _Given(_spelling(key), value, f"--{_spelling(key)}")
 
 
 def read_toml(data: bytes, name: str) -> dict[str, Any]:
@@ -236,17 +311,21 @@ def _spelling(key: str) -> str:
     return next((name for name in known if name.replace("-", "") == letters), key.lower().replace("_", "-"))
 
 
-def _parse(name: str, value: Any, source: str) -> Any:
+def _parse(given: _Given) -> Any:
     try:
-        return PARSERS[name](value)
+        return PARSERS[given.name](given.value)
     except ValueError as error:
-        where = f"`{name}` in {source}" if source == POLICY_FILE else source
-        shown = (
-            "not usable"
-            if name in ("api-base", "headers")
-            else repr(",".join(value) if isinstance(value, tuple) else value)
-        )
-        raise ReviewError(f"{where} is {shown}: {error}{'' if str(error).endswith('?') else '.'}") from None
+        where = f"`{given.name}` in {POLICY_FILE}" if given.source == POLICY_FILE else given.source
+        advice = str(error) if str(error).endswith("?") else f"{error}."
+        raise ReviewError(f"{where} is {_shown(given)}: {advice}") from None
+
+
+def _shown(given: _Given) -> str:
+    if given.name in ("api-base", "headers"):
+        return "not usable"  # the value may hold a secret
+    if isinstance(given.value, tuple):
+        return repr(",".join(map(str, given.value)))
+    return repr(given.value)
 
 
 def _policy(data: bytes) -> dict[str, Any]:
@@ -258,7 +337,15 @@ def _policy(data: bytes) -> dict[str, Any]:
             raise _not_policy(key, name, value, rules["properties"])
         if name in policy:
             raise ReviewError(f"{POLICY_FILE} sets `{name}` twice.", "Keep one of them.")
-        value = _parse(name, value, POLICY_FILE) if name in PARSERS else 1 if value == "1" else value
+        if name in PARSERS:
+            value = _parse(_Given(name, value, POLICY_FILE))
+        elif value == "1":  # the format's version, in quotes
+            value = 1
+        if name == "prove" and value != "off":
+            raise ReviewError(
+                f'`prove` in {POLICY_FILE} can only be "off": a repository cannot choose to run code on your machine.',
+                f"Remove it. To turn proofs on, use `git config ab-review.prove on`, {variable(name)} or --prove.",
+            )
         policy[name] = list(value) if isinstance(value, tuple) else value
     if problems := schema.problems(policy, rules):
         raise ReviewError(f"{POLICY_FILE}: {problems[0]}.", "Mend it, or upgrade git-ab-review if the file is newer.")

@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -51,12 +51,22 @@ def decode(data: bytes) -> str | None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keeps other threads and processes that lock `path` waiting. A thread that holds the lock may take it again."""
-    from filelock import FileLock
+def locked(path: Path, while_waiting: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Keeps other threads and processes that lock `path` waiting. A thread that holds the lock may take it again.
+
+    `while_waiting` is called ten times a second for as long as another holds it, and may raise to give up.
+    """
+    from filelock import FileLock, Timeout
 
     name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
-    with FileLock(_lock_folder() / f"ab-review-{name}.lock", is_singleton=True):
+    lock = FileLock(_lock_folder() / f"ab-review-{name}.lock", is_singleton=True)
+    while True:
+        try:
+            held = lock.acquire(timeout=0.1)
+            break
+        except Timeout:
+            while_waiting()
+    with held:
         yield
 
 

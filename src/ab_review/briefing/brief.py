@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ab_review import __version__
 from ab_review.briefing import parts
@@ -53,6 +53,12 @@ class Brief:
         return (line.text.strip() for line in lines if line.mark != " " and SLIGHT <= len(dense(line.text)) < 300)
 
 
+class _Related(NamedTuple):
+    lines: dict[str, list[int]]  # numbers by file
+    tests: list[str]
+    nearby_only: bool  # whether the search was narrowed
+
+
 class Briefing:
     """A change cut to fit the smallest window among `seats`. With a `memory`, parts keep their files between runs."""
 
@@ -62,7 +68,8 @@ class Briefing:
         self._change, self._rule_names, self._memory = change, rules, memory
         self._room = int(min(map(catalog.window, seats)) * catalog.CHARACTERS_PER_TOKEN)
         self._rules = read_rules(change, rules)
-        self._paths = sorted(file.path for file in change.files if not file.path.startswith(".ab-review"))
+        paths = (file.path for file in change.files if not change.private(file.path))
+        self._paths = sorted(path for path in paths if not path.startswith(".ab-review"))
         self._whole_files = set(change.files)
         self.parts = self._split()
 
@@ -102,16 +109,18 @@ class Briefing:
             memory.put(key, groups[:_MOST_GROUPS])
         return found
 
-    def _related(self, part: Part, budget: int) -> tuple[dict[str, list[int]], list[str], bool]:
-        """Line numbers by file, tests, and whether the search was narrowed. Remembered, since searching is slow."""
+    def _related(self, part: Part, budget: int) -> _Related:
+        """Remembered, since searching is slow."""
         memory, comparison = self._memory, self._change.comparison
-        key = content_key("context", __version__, comparison.old_tree, comparison.new_tree, repr(part), budget)
-        if not (found := memory.get(key) if memory else None):
-            found = self._context.lines(part, budget), self._context.related_tests(part), bool(self._context.folders)
-            if memory:
-                memory.put(key, found)
-        lines, tests, nearby_only = found
-        return lines, tests, nearby_only
+        trees, private = (comparison.old_tree, comparison.new_tree), self._change.privacy.patterns
+        key = content_key("context", __version__, *trees, private, repr(part), budget)
+        if memory and (stored := memory.get(key)):
+            return _Related(*stored)
+        context = self._context
+        found = _Related(context.lines(part, budget), context.related_tests(part), bool(context.folders))
+        if memory:
+            memory.put(key, tuple(found))
+        return found
 
     @cached_property
     def _context(self) -> "Context":
@@ -140,5 +149,7 @@ def _diff(file: FileChange, source: Source) -> str:
 def _excerpts(path: str, numbers: list[int], source: Source) -> str:
     lines, rows = source.lines(path), [f"## {path_label(path)}"]
     for before, number in zip([numbers[0] - 1, *numbers], numbers, strict=False):
-        rows += ["..."] * (number > before + 1) + [f"{number}   {lines[number - 1]}".rstrip()]
+        if number > before + 1:
+            rows.append("...")
+        rows.append(f"{number}   {lines[number - 1]}".rstrip())
     return "\n".join(rows)

@@ -11,7 +11,7 @@ from ab_review.briefing.mentions import Mentions
 from ab_review.briefing.parts import Part, subject
 from ab_review.git.capture import Change
 
-_MOST_NAMES, _MOST_EDITS_A_HUNK, _USES_A_NAME = 12, 20, 3
+_MOST_NAMES, _MOST_EDITS_A_HUNK, _USES_A_NAME, _MOST_DEFINITIONS = 12, 20, 3, 4
 _AROUND_AN_EDIT, _AROUND_A_USE, _OF_A_DEFINITION = 40, 4, 30  # lines
 _CALLED = re.compile(r"\b([A-Za-z_]\w{3,})\(|\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)\b")
 _FIELD_SET = re.compile(r"\s*(?:self|this)\.(\w*[a-z][_A-Z]\w+)\s*=[^=]")  # one-word fields are too common to trace
@@ -86,9 +86,13 @@ class Context:
         """One for each run of changed lines."""
         edits = []
         for file in part:
-            for hunk in () if file.kind == "deleted" or outline.is_prose(file.path) else file.hunks:
+            if file.kind == "deleted" or outline.is_prose(file.path):
+                continue
+            for hunk in file.hunks:
                 for run in islice(re.finditer(r"[+-]+", hunk.marks), _MOST_EDITS_A_HUNK):
-                    line = hunk.split(run.start())[1].new_start - ("+" not in run[0])
+                    line = hunk.split(run.start())[1].new_start
+                    if "+" not in run[0]:
+                        line -= 1  # what is left of a removal is the line before it
                     edits.append(_Edit(file.path, line, outline.enclosing(self._source.lines(file.path), line)))
         return edits
 
@@ -123,9 +127,11 @@ class Context:
 
     def _definitions(self, name: str, near: str) -> list[Excerpt]:
         places = [mention for mention in self._mentions.of(name, near) if mention.defines]
+        if len(places) > _MOST_DEFINITIONS:
+            return []  # which one is meant would be a guess
         return [
             Excerpt(path, line, min(outline.block_end(self._source.lines(path), line), line + _OF_A_DEFINITION))
-            for path, line, _ in (places if len(places) <= 4 else [])  # with more, which one is meant is a guess
+            for path, line, _ in places
             if line <= len(self._source.lines(path))
         ]
 

@@ -26,7 +26,7 @@ def is_test(path: str) -> bool:
 
 
 def is_prose(path: str) -> bool:
-    return path.endswith((".md", ".rst", ".txt", ".adoc", ".json", ".csv", ".svg", ".po", ".html"))
+    return path.endswith((".md", ".rst", ".txt", ".adoc", ".json", ".ipynb", ".csv", ".svg", ".po", ".html"))
 
 
 def defined_name(line: str) -> str | None:

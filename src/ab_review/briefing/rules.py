@@ -1,24 +1,56 @@
 """The project's own rules for reviewers, from the same side as its policy."""
 
 import posixpath
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
-from ab_review.files import decode
-from ab_review.git.capture import Change, read_policy_side
+from ab_review.git.capture import Change
+from ab_review.git.content import source_text
+from ab_review.git.policy import read_policy_side
 from ab_review.git.repo import folders_above
+
+_DEEPEST_IMPORT, _MOST_IMPORTS = 5, 50
+_CODE = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|`[^`\n]*`")
+_IMPORT = re.compile(r"(?<![^\s(])@([\w./-]*\w)")
 
 
 def read_rules(change: Change, names: Sequence[str]) -> dict[str, str]:
-    """Each rules file beside or above a changed file, by path."""
-    repo, policy = change.snapshot.repo, change.comparison.policy
+    """Each rules file beside or above a changed file, by path, followed by the files that it imports."""
     folders = folders_above(file.path for file in change.reviewable)
-    wanted = [posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in names]
-    found = read_policy_side(repo, policy, [path for path in wanted if not path.startswith(("../", "/", ".git/"))])
+    found = _read(change, (posixpath.join(folder, name) for folder in folders for name in names))
+    return {path: _with_imports(change, path, text, found) for path, text in found.items()}
+
+
+def _with_imports(change: Change, path: str, text: str, rules: dict[str, str]) -> str:
+    """`@docs/style.md` outside code names a file, from the folder of the file that it stands in."""
+    sections, latest = [text], {path: text}
+    # A rules file of the same folder, or of one above it, is shown in its own right.
+    seen = {each for each in rules if path.startswith(each.removesuffix(posixpath.basename(each)))}
+    for _ in range(_DEEPEST_IMPORT):
+        named = [
+            posixpath.normpath(posixpath.join(posixpath.dirname(importer), name))
+            for importer, content in latest.items()
+            for name in _IMPORT.findall(_CODE.sub("", content))
+        ]
+        wanted = [each for each in dict.fromkeys(named) if each not in seen][:_MOST_IMPORTS]
+        seen.update(wanted)
+        latest = _read(change, wanted)
+        sections += [f"## {imported}\n{content}" for imported, content in latest.items()]
+    return "\n\n".join(sections)
+
+
+def _read(change: Change, paths: Iterable[str]) -> dict[str, str]:
+    """Those that are text files of the project: not outside it, ignored, private or a link."""
+    snapshot, policy = change.snapshot, change.comparison.policy
+    inside = [path for path in map(posixpath.normpath, paths) if not path.startswith(("../", "/", ".git/"))]
+    found = read_policy_side(
+        snapshot.repo, policy, [path for path in inside if not change.private(path)], snapshot.blobs
+    )
     if policy is None and found:
-        visible = repo.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *found).split(b"\0")
-        found = {path: data for path, data in found.items() if path.encode() in visible}
-    texts = {path: (decode(data) or "").replace("\r\n", "\n").strip() for path, data in found.items()}
-    return {path: text for path, text in texts.items() if text and not change.snapshot.is_link(path)}
+        listing = snapshot.repo.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *found)
+        found = {path: data for path, data in found.items() if path.encode() in listing.split(b"\0")}
+    texts = {path: (source_text(data) or "").replace("\r\n", "\n").strip() for path, data in found.items()}
+    return {path: text for path, text in texts.items() if text and not snapshot.is_link(path)}
 
 
 def rules_for(rules: dict[str, str], names: Sequence[str], paths: Sequence[str], budget: int) -> str:

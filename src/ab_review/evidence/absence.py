@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from functools import cache
 
-from ab_review.evidence.snapshot import Snapshot, matcher
+from ab_review.evidence.patterns import matcher
+from ab_review.evidence.snapshot import Snapshot
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
-_MOST_PATTERNS = 100
+_MOST_PATTERNS, _LONGEST_PATHS = 100, 2000
 
 
 def first_hit(
@@ -28,19 +29,19 @@ def first_hit(
 
 def _covering(snapshot: Snapshot, paths: Sequence[str]) -> Callable[[str], bool]:
     """Paths are read generously, since a pattern that matched nothing would make any claim true."""
+    if sum(map(len, paths)) > _LONGEST_PATHS:
+        return lambda _: True
     patterns = [pattern for each in paths for pattern in _spellings(each)]
+    if len(patterns) > 4 * _MOST_PATTERNS:
+        return lambda _: True
     if all(pattern.startswith("!") for pattern in patterns):
         patterns.insert(0, "**")
-    # `app/[id]/page.ts` is a name as well as a pattern.
-    literal = [re.sub(r"([\[\]#])", r"\\\1", pattern) for pattern in patterns]
-    tests = []
-    for each in (patterns, literal):
-        with suppress(ValueError, re.error):
-            tests.append(matcher(each))
+    matches = matcher([re.sub(r"^#", r"\\#", pattern) for pattern in patterns])
     absolute = [pattern for pattern in patterns if pattern.startswith("/") or pattern[1:3] == ":/"]
 
+    @cache
     def covered(path: str) -> bool:
-        if not tests or any(test(path) for test in tests):
+        if matches(path):
             return True
         return any(_covering(snapshot, [rest])(path) for each in absolute for rest in _below_top(snapshot, each, path))
 
@@ -52,6 +53,8 @@ def _spellings(text: str) -> Iterator[str]:
     options = [text.replace("\\", "/").strip(" `")]
     while len(options) < _MOST_PATTERNS and (braces := _BRACES.search(options[0])):
         options = [each.replace(braces[0], part, 1) for each in options for part in braces[1].split(",")]
+    if len(options) >= _MOST_PATTERNS:
+        options = ["."]
     for option in options:
         for pattern in dict.fromkeys([*map(str.strip, option.split(",")), *option.replace(",", " ").split()]):
             if pattern in (".", "./", "/"):

@@ -1,7 +1,10 @@
 """The two versions of the code that evidence is about."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from typing import Literal, Protocol
+
+from ab_review.evidence.long_lines import LONG_LINE, shorten
+from ab_review.evidence.patterns import matcher as matcher
 
 Version = Literal["new", "old"]
 
@@ -28,7 +31,7 @@ class Snapshot(Protocol):
 
 
 class Source:
-    """A snapshot as models and readers may see it: in lines, with secrets masked."""
+    """A snapshot as models and readers may see it: in lines, with secrets masked and long runs of data shortened."""
 
     def __init__(self, snapshot: Snapshot, mask: Callable[[str], str]) -> None:
         self.snapshot = snapshot
@@ -38,19 +41,13 @@ class Source:
     def lines(self, path: str, version: Version = "new") -> list[str]:
         # Whole files are masked, since a hunk from the middle of a private key does not look like one.
         if (path, version) not in self._lines:
-            self._lines[path, version] = split_lines(self.mask(self.snapshot.read(path, version) or ""))
+            lines = split_lines(self.mask(self.snapshot.read(path, version) or ""))
+            if max(map(len, lines), default=0) > LONG_LINE:
+                lines = [shorten(line) for line in lines]
+            self._lines[path, version] = lines
         return self._lines[path, version]
 
 
 def split_lines(text: str) -> list[str]:
     """Lines as git counts them: `str.splitlines` would also break at form feeds, lone CRs and U+2028."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
-
-
-def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    """A test for paths against patterns written as in `.gitignore`."""
-    if not patterns:
-        return lambda _: False
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(pattern.strip().removeprefix("./") for pattern in patterns).match_file

@@ -5,12 +5,14 @@ import threading
 from contextlib import suppress
 
 from ab_review.errors import ReviewError
+from ab_review.git.content import HEAD
 from ab_review.git.repo import Repo
 
 
 class TooLarge(Exception):
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, head: bytes) -> None:
         super().__init__(f"too large ({size / 1e6:.0f} MB)")
+        self.head = head  # enough of its start to tell text from binary data
 
 
 class Blobs:
@@ -24,7 +26,7 @@ class Blobs:
 
     def read(self, name: str, limit: int) -> bytes | None:
         """The blob that an id or `TREE:PATH` names, or None if there is none."""
-        if "\n" in name:
+        if "\n" in name or "\0" in name:
             return None
         with self._lock:
             if self._process is None:
@@ -36,28 +38,37 @@ class Blobs:
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
                 )
-            assert self._process.stdin and self._process.stdout
-            with suppress(BrokenPipeError):
-                self._process.stdin.write(name.encode("utf-8", "surrogateescape") + b"\n")
-                self._process.stdin.flush()
-            header = self._process.stdout.readline().split()
-            if not header:
-                self._stop()
-                raise missing(name)
-            if not header[-1].isdigit():
-                return None
-            size = int(header[-1])
-            if size > limit:
-                self._stop()
-                raise TooLarge(size)
-            data = self._process.stdout.read(size + 1)[:-1]
-            return data if header[1] == b"blob" else None
+            try:
+                with self._repo.in_time(self._process):
+                    return _ask(self._process, name, limit)
+            except BaseException:
+                self._stop()  # it is dead, or in the middle of an answer
+                raise
 
     def _stop(self) -> None:
         process, self._process = self._process, None
         if process:
             with suppress(OSError), process:
                 process.kill()
+
+
+def _ask(process: subprocess.Popen[bytes], name: str, limit: int) -> bytes | None:
+    assert process.stdin and process.stdout
+    with suppress(BrokenPipeError):
+        process.stdin.write(name.encode("utf-8", "surrogateescape") + b"\n")
+        process.stdin.flush()
+    header = process.stdout.readline().split()
+    if not header:
+        raise missing(name)
+    if not header[-1].isdigit():
+        return None
+    size = int(header[-1])
+    if size > limit:
+        raise TooLarge(size, process.stdout.read(min(size, HEAD)))
+    data = process.stdout.read(size + 1)
+    if len(data) <= size:
+        raise missing(name)
+    return data[:-1] if header[1] == b"blob" else None
 
 
 def missing(name: str) -> ReviewError:

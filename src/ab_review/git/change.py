@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ab_review.evidence.long_lines import LONG_LINE, cut
 from ab_review.evidence.snapshot import Source
 
+LONGEST_LINE = 100_000  # characters that are shown of a changed line
+_OF_LONG_CONTEXT = 500  # and of a long line beside the change
 UNCOMMITTED_KINDS = ("staged", "unstaged", "uncommitted", "lines")
 
 
@@ -40,7 +43,12 @@ class Hunk:
 
     def header(self) -> str:
         old, new = len(self.marks) - self.marks.count("+"), len(self.marks) - self.marks.count("-")
-        return f"@@ -{self.old_start - (not old)},{old} +{self.new_start - (not new)},{new} @@"
+        return f"@@ -{_span(self.old_start, old)} +{_span(self.new_start, new)} @@"
+
+
+def _span(start: int, count: int) -> str:
+    """git names an empty span by the line before it."""
+    return f"{start},{count}" if count else f"{start - 1},0"
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,10 @@ class FileChange:
         new = source.lines(self.path, "new")
         old = source.lines(self.path, "old") if "-" in hunk.marks else []
         for mark, number in hunk.numbered():
-            yield Line(mark, number, (old if mark == "-" else new)[number - 1])
+            text = old[number - 1] if mark == "-" else new[number - 1]
+            if len(text) > LONG_LINE:
+                text = cut(text, _OF_LONG_CONTEXT if mark == " " else LONGEST_LINE)
+            yield Line(mark, number, text)
 
     def unified(self, source: Source) -> str:
         return "".join(

@@ -19,8 +19,8 @@ def hunks(old: str, new: str) -> tuple[Hunk, ...]:
     if old == new:
         return ()
     if not old or not new:
-        text = old or new
-        return (Hunk(1, 1, ("-" if old else "+") * (text.count("\n") + (not text.endswith("\n")))),)
+        count = (old or new).removesuffix("\n").count("\n") + 1
+        return (Hunk(1, 1, "-" * count if old else "+" * count),)
     pygit2 = _pygit2()
     flags = pygit2.GIT_DIFF_FORCE_TEXT | pygit2.GIT_DIFF_INDENT_HEURISTIC
     before, after = old.encode(), new.encode()  # the patch points into these, so they must outlive it
@@ -32,8 +32,13 @@ def hunks(old: str, new: str) -> tuple[Hunk, ...]:
         header = _HEADER.match(b"@@" + head)
         assert header
         marks = bytes(line[0] for line in lines if line and not line.startswith(b"\\")).decode()
-        found.append(Hunk(int(header[1]) + (header[2] == b"0"), int(header[3]) + (header[4] == b"0"), marks))
+        found.append(Hunk(_start(header[1], header[2]), _start(header[3], header[4]), marks))
     return tuple(found)
+
+
+def _start(number: bytes, count: bytes | None) -> int:
+    """git names an empty span by the line before it."""
+    return int(number) + 1 if count == b"0" else int(number)
 
 
 @cache

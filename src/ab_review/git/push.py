@@ -10,34 +10,58 @@ from ab_review.git.scopes import automatic_merge, between, default_branch
 def pushed(repo: Repo, remote: str, ref: str, local: str, was: str) -> Comparison | None:
     """`local` and `was` are the ref's new and old ids. None if the push deletes the ref or brings no new commit."""
     tip = repo.find(local) if local.strip("0") else None
-    if tip is None:
+    if tip is None or ref.startswith("refs/notes/"):
         return None
-    remotes = repo.text("remote").split()
-    # Not `was..local`: after a rebase that would count upstream's work as the author's.
-    known = [f"--remotes={remote}" if remote in remotes else "--remotes"]
-    known += filter(None, (default_branch(repo, name) for name in remotes if name != remote))
-    known += filter(None, [repo.find(was) if was.strip("0") else None])
-    if repo.shallow:  # what a shallow clone ends at was fetched, and only looks like a root commit
-        known += (repo.common_dir / "shallow").read_text().split()
-    commits = repo.text("rev-list", "--boundary", "--reverse", "--topo-order", tip, "--not", *known, "--").split()
-    edges = [commit[1:] for commit in commits if commit.startswith("-")]
-    count = len(commits) - len(edges)
-    if not count:
+    remotes = _trusted_remotes(repo, remote)
+    walk = ("rev-list", "--boundary", "--reverse", "--topo-order", tip)
+    rows = repo.text(*walk, "--not", *_already_there(repo, remote, remotes, was), "--").split()
+    commits = tuple(row for row in rows if not row.startswith("-"))
+    if not commits:
         return None
-    bases = sorted(repo.text("merge-base", "--independent", *edges).split()) if len(edges) > 1 else edges
+    bases = [row[1:] for row in rows if row.startswith("-")]
+    if len(bases) > 1:
+        bases = sorted(repo.text("merge-base", "--independent", *bases).split())
     base = bases[0] if bases else None
-    branch = (
-        ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else repo.branch() if ref == "HEAD" else None
-    )
-    name = branch or ref
-    description = f"{count} new commit{'s' * (count > 1)} on {name.removeprefix('refs/')}, up to {tip[:7]}"
-    comparison = between(repo, "push", description, base, tip, _target(repo, [remote, *remotes], tip) or base)
+    branch = _branch_of(repo, ref)
+    counted = "1 new commit" if len(commits) == 1 else f"{len(commits)} new commits"
+    description = f"{counted} on {(branch or ref).removeprefix('refs/')}, up to {tip[:7]}"
+    comparison = between(repo, "push", description, base, tip, _target(repo, remotes, tip) or base)
     if len(bases) > 1:
         comparison = replace(comparison, old_tree=automatic_merge(repo, bases))
-    return replace(comparison, branch=branch, pushed=tuple(each for each in commits if not each.startswith("-")))
+    return replace(comparison, branch=branch, pushed=commits)
+
+
+def _trusted_remotes(repo: Repo, remote: str) -> list[str]:
+    """The one pushed to, and the project's own. Any other may be a contributor's, whose work nobody has reviewed."""
+    remotes = repo.text("remote").split()
+    followed = repo.maybe("config", "--get-regexp", r"^branch\.(main|master)\.remote$") or ""
+    names = [remote, "origin", "upstream", *followed.split()[1::2]]
+    if remote not in remotes and len(remotes) == 1:  # a push to a URL
+        names += remotes
+    return [name for name in dict.fromkeys(names) if name in remotes]
+
+
+def _already_there(repo: Repo, remote: str, remotes: list[str], was: str) -> list[str]:
+    """Not just `was`: after a rebase that would count upstream's work as the author's."""
+    if remote in remotes:
+        known = [f"--remotes={remote}"]
+        known += filter(None, (default_branch(repo, name) for name in remotes if name != remote))
+    else:
+        known = [f"--remotes={name}" for name in remotes]
+    if was.strip("0") and (commit := repo.find(was)):
+        known.append(commit)
+    if repo.shallow:  # what a shallow clone ends at was fetched, and only looks like a root commit
+        known += (repo.common_dir / "shallow").read_text().split()
+    return known
+
+
+def _branch_of(repo: Repo, ref: str) -> str | None:
+    if ref == "HEAD":
+        return repo.branch()
+    return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
 
 
 def _target(repo: Repo, remotes: list[str], tip: str) -> str | None:
     """The remote's default branch has the policy, so that one push cannot loosen it for the next."""
-    name = next(filter(None, (default_branch(repo, remote) for remote in remotes if remote)), None)
+    name = next(filter(None, (default_branch(repo, remote) for remote in remotes)), None)
     return repo.find(name) if name and repo.maybe("merge-base", name, tip) else None

@@ -77,6 +77,7 @@ class Repo:
     def __init__(self, folder: Path | None = None) -> None:
         """The repository at `folder`, or else the one that the current directory and git's variables name."""
         self.cleanup = ExitStack()
+        self.scratch_objects: Path | None = None  # where git writes objects, once `keep_objects_out` is called
         self.deadline: float | None = None  # by `time.monotonic`
         self.env = outside_hook(os.environ) if folder else dict(os.environ)
         self.env = {name: value for name, value in self.env.items() if name not in _PATHSPEC_VARIABLES}
@@ -240,13 +241,18 @@ class Repo:
         index = self.scratch_index(self.run("ls-tree", "-r", "-z", tree) + entries)
         return self.text(*QUIETLY, "write-tree", "--missing-ok", GIT_INDEX_FILE=index)  # spares a partial clone
 
-    def keep_objects_out(self) -> None:
+    def keep_objects_out(self) -> Path:
         """From now on, objects that git writes go to a scratch folder and vanish with it."""
-        if self.env.get("GIT_OBJECT_DIRECTORY", str(self.objects)) == str(self.objects):
-            folder = self.scratch()
-            (folder / "info").mkdir()
-            (folder / "info" / "alternates").write_bytes(os.fsencode(self.objects) + b"\n")
-            self.env["GIT_OBJECT_DIRECTORY"] = str(folder)
+        if self.scratch_objects is None:
+            self.scratch_objects = self.scratch()
+            (self.scratch_objects / "info").mkdir()
+            self.env["GIT_OBJECT_DIRECTORY"] = str(self.scratch_objects)
+            self.read_objects_from(self.objects)
+        return self.scratch_objects
+
+    def read_objects_from(self, folder: Path) -> None:
+        with (self.keep_objects_out() / "info" / "alternates").open("ab") as alternates:
+            alternates.write(os.fsencode(folder) + b"\n")
 
 
 def _too_slow() -> Incomplete:

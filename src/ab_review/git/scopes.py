@@ -87,6 +87,15 @@ def commits_of(repo: Repo, comparison: Comparison) -> tuple[str, ...]:
     return tuple(repo.text("rev-list", "--reverse", "--topo-order", tip, *known, "--").split())
 
 
+def commit_messages(repo: Repo, commits: Sequence[str]) -> list[str]:
+    """In the order given. They are the author's words, and are not masked."""
+    if not commits:
+        return []
+    options = ("--no-walk=unsorted", "--stdin", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%B")
+    listing = repo.run("log", *options, stdin="\n".join([*commits, ""]).encode())
+    return [message.strip() for message in listing.decode(errors="replace").split("\0")[: len(commits)]]
+
+
 def merge_base(repo: Repo, target: str, tip: str, name: str) -> str:
     if base := repo.maybe("merge-base", target, tip):
         return base

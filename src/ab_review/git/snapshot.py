@@ -1,21 +1,20 @@
 """The snapshot of a change: two git trees, read without touching the working tree."""
 
 import os
-import re
-import subprocess
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ab_review.evidence.patterns import PathTest
 from ab_review.evidence.snapshot import Version, split_lines
-from ab_review.files import decode
-from ab_review.git import diff
+from ab_review.git import diff, notebooks
 from ab_review.git.blobs import Blobs, TooLarge, missing
 from ab_review.git.change import Hunk
-from ab_review.git.left_out import LARGEST_FILE
-from ab_review.git.repo import QUIETLY, Repo, path_text
+from ab_review.git.content import source_text
+from ab_review.git.repo import Repo, path_text
+from ab_review.git.search import Hit, TreeSearch
 
 SYMLINK, SUBMODULE = "120000", "160000"
 LARGEST_READ = 32_000_000
@@ -37,6 +36,11 @@ class Delta(NamedTuple):
         assert entry
         return entry.path
 
+    @property
+    def edited(self) -> bool:
+        """Whether there are two versions, with different contents."""
+        return self.old is not None and self.new is not None and self.old.oid != self.new.oid
+
 
 def inside(root: Path, path: str) -> str:
     """An absolute path under `root`, made relative. Any other path comes back as it is."""
@@ -52,6 +56,9 @@ class TreeSnapshot:
     ) -> None:
         self.repo, self.old_tree, self.new_tree, self.base = repo, old_tree, new_tree, base
         self.blobs = Blobs(repo)
+        self.private: PathTest = lambda _: False
+        self._limited = bool(paths)
+        self._search = TreeSearch(repo, new_tree)
         self.deltas = {delta.path: delta for delta in self._deltas(paths)} if old_tree else {}
         self._renamed = {d.old.path: path for path, d in self.deltas.items() if d.old and d.old.path != path}
         self._hunks: dict[str, tuple[Hunk, ...]] = {}
@@ -59,11 +66,25 @@ class TreeSnapshot:
         self._texts: dict[str, str | None] = {}
         self._hits: dict[str, list[tuple[str, int]]] = {}
 
+    def hide(self, private: PathTest) -> None:
+        """From now on these files cannot be found, listed, read or searched. Only `deltas` still names them."""
+        self.private = private
+        self._hits.clear()
+        self.__dict__.pop("_listing", None)
+
+    def all_deltas(self) -> list[Delta]:
+        """Also those outside the chosen paths, where the other name of a renamed file may be."""
+        return list(self._deltas(()) if self._limited and self.old_tree else self.deltas.values())
+
     def resolve(self, path: str) -> str | None:
         path = inside(self.repo.root, path)
+        if self.private(path):
+            return None
         return path if path in self.deltas or path in self._listing else self._renamed.get(path)
 
     def entry(self, path: str, version: Version) -> Entry | None:
+        if self.private(path):
+            return None
         if delta := self.deltas.get(path):
             return delta.new if version == "new" else delta.old
         if path not in self._listing or (version == "old" and not self.old_tree):
@@ -86,7 +107,7 @@ class TreeSnapshot:
             data = self.blobs.read(entry.oid, limit)
             if data is None:
                 raise missing(entry.oid)
-            self._texts[entry.oid] = decode(data)
+            self._texts[entry.oid] = source_text(data)
         return self._texts[entry.oid]
 
     def is_link(self, path: str) -> bool:
@@ -95,7 +116,9 @@ class TreeSnapshot:
 
     def hunks(self, path: str) -> tuple[Hunk, ...]:
         if path in self.deltas and path not in self._hunks:
-            self._hunks[path] = diff.hunks(self.read(path, "old") or "", self.read(path, "new") or "")
+            old, new = self.read(path, "old") or "", self.read(path, "new") or ""
+            of_cells = notebooks.hunks(old, new) if notebooks.is_notebook(path) else None
+            self._hunks[path] = diff.hunks(old, new) if of_cells is None else of_cells
         return self._hunks.get(path, ())
 
     def removed(self, path: str) -> Collection[int]:
@@ -108,84 +131,34 @@ class TreeSnapshot:
 
     def search(self, text: str) -> list[tuple[str, int]]:
         if text not in self._hits:
-            hits = (
-                {(path, number) for path, number, _ in self._grep(["-F", "-e", text], ())}
-                if "\0" not in text
-                else set()
-            )
+            hits = {(hit.path, hit.line) for hit in self._search.exact(text)}
             # git sees UTF-16 as binary and Latin-1 as other bytes, so changed files already read are searched here too.
             for path, delta in self.deltas.items():
                 if delta.new and text in (content := self._texts.get(delta.new.oid) or ""):
                     hits |= {(path, n) for n, line in enumerate(split_lines(content), 1) if text in line}
-            self._hits[text] = sorted(hits)
+            self._hits[text] = sorted((path, line) for path, line in hits if not self.private(path))
         return self._hits[text]
 
-    def mentions(self, names: Collection[str], folders: Sequence[str]) -> Iterator[tuple[str, int, str]]:
-        """File, line and unmasked text wherever one of these names stands as a whole word."""
-        if names:
-            yield from self._grep(
-                ["-w", "-E", "-e", "|".join(map(re.escape, sorted(names)))], folders, self._huge(folders)
-            )
+    def mentions(self, names: Collection[str], folders: Sequence[str]) -> Iterator[Hit]:
+        """Wherever one of these names stands as a whole word."""
+        return (hit for hit in self._search.words(names, folders) if not self.private(hit.path))
 
     def history(self, path: str | None, count: int) -> str:
         """Recent commits from before the change, so the change's own messages stay out of every prompt."""
         if not self.base:
             return ""
-        delta = self.deltas.get(path or "")
-        limit = ["--", delta.old.path if delta and delta.old else path] if path else []
+        limit = []
+        if path:
+            old = self.entry(path, "old")
+            limit = ["--", old.path if old else path]
         options = ("--no-show-signature", "--date=short", "--format=%h %ad %s%n%w(0,4,4)%b", f"-{count}")
         return self.repo.call("log", *options, self.base, *limit).stdout.decode(errors="replace").strip()
-
-    def _huge(self, folders: Sequence[str]) -> list[str]:
-        """Files that grep would load whole. In a partial clone, asking for a size would download the file."""
-        if self.repo.partial:
-            return []
-        listing = self.repo.run("ls-tree", "-r", "-l", "-z", "--full-tree", self.new_tree, "--", *folders)
-        sized = re.findall(rb" (\d{7,})\t([^\0]+)", listing)
-        return [os.fsdecode(path) for size, path in sized if int(size) > LARGEST_FILE]
-
-    def _grep(
-        self, pattern: list[str], folders: Sequence[str], skipped: Sequence[str] = ()
-    ) -> Iterator[tuple[str, int, str]]:
-        # -a, because an attribute must not hide a file. No lazy fetch, or a partial clone would download everything.
-        options = ("-a", "-n", "-z", "--no-color", "--no-column", "--no-recurse-submodules")
-        env = self.repo.env | {"GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
-        where, prefix = self.new_tree, len(self.new_tree) + 1
-        if self._fetched_only:
-            where, prefix, env = "--cached", 0, env | {"GIT_INDEX_FILE": self._fetched_only}
-        limits = [f":(literal){each}" for each in folders] + [f":(exclude,literal){each}" for each in skipped]
-        command = self.repo.command(
-            "--no-literal-pathspecs", *QUIETLY, "grep", *options, *pattern, where, "--", *limits
-        )
-        with subprocess.Popen(
-            command, cwd=self.repo.root, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as process:
-            assert process.stdout
-            record = b""
-            for row in process.stdout:
-                record += row
-                if record.count(b"\0") < 2:
-                    continue  # a newline in the file's name
-                name, number, line = record[prefix:].split(b"\0", 2)
-                record = b""
-                if b"\0" not in line:
-                    yield path_text(name), int(number), line.decode(errors="replace")
-
-    @cached_property
-    def _fetched_only(self) -> str | None:
-        """An index of the files that a partial clone holds, if it lacks any: grep gives up at the first such."""
-        if not self.repo.partial:
-            return None
-        rows = self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.new_tree).split(b"\0")[:-1]
-        objects = self.repo.run("rev-list", "--objects", "--quiet", "--missing=print", self.new_tree).split()
-        if not (lacking := {name[1:] for name in objects if name.startswith(b"?")}):
-            return None
-        return self.repo.scratch_index(b"".join(row + b"\0" for row in rows if row.split()[2] not in lacking))
 
     @cached_property
     def _listing(self) -> dict[str, str]:
         rows = path_text(self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.new_tree)).split("\0")[:-1]
-        return {path: facts for facts, _, path in (row.partition("\t") for row in rows)}
+        entries = (row.partition("\t") for row in rows)
+        return {path: facts for facts, _, path in entries if not self.private(path)}
 
     def _deltas(self, paths: Sequence[str]) -> Iterator[Delta]:
         assert self.old_tree
@@ -213,7 +186,7 @@ def removed_lines(hunks: Sequence[Hunk]) -> frozenset[int]:
 def read_plain(root: Path, path: str) -> bytes | None:
     """A regular file of the working tree. Nothing is read through a symlink."""
     full = root / path
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         if os.path.realpath(full) == os.path.join(os.path.realpath(root), *path.split("/")) and full.is_file():  # noqa: PTH118
             return full.read_bytes() if full.stat().st_size <= LARGEST_READ else None
     return None

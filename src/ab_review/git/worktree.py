@@ -6,19 +6,20 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from ab_review.evidence.patterns import PathTest
 from ab_review.evidence.snapshot import Version, split_lines
-from ab_review.files import decode
 from ab_review.git import diff
+from ab_review.git.content import source_text
 from ab_review.git.repo import Repo, path_text
 from ab_review.git.scopes import index_tree
 from ab_review.git.snapshot import TreeSnapshot, inside, read_plain, removed_lines
 
 
 class WorkingSnapshot:
-    """Ignored files are not part of it. With no `repo`, it is a plain folder with no old version."""
+    """Ignored and private files are not part of it. With no `repo`, it is a plain folder with no old version."""
 
-    def __init__(self, root: Path, repo: Repo | None) -> None:
-        self._root, self._repo = root, repo
+    def __init__(self, root: Path, repo: Repo | None, private: PathTest = lambda _: False) -> None:
+        self._root, self._repo, self._private = root, repo, private
         self._texts: dict[str, str | None] = {}
         self._removed: dict[str, Collection[int]] = {}
         self._hits: dict[str, list[tuple[str, int]]] = {}
@@ -67,7 +68,7 @@ class WorkingSnapshot:
         if (self._root / name).is_symlink():
             return str((self._root / name).readlink())
         data = read_plain(self._root, name)
-        return None if data is None else decode(data)
+        return None if data is None else source_text(data)
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -76,7 +77,7 @@ class WorkingSnapshot:
             names = self._repo.run("ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")[:-1]
         else:
             names = [os.fsencode(name) for name in self._walk()]
-        return {path_text(name): os.fsdecode(name) for name in sorted(names)}
+        return {path_text(name): os.fsdecode(name) for name in sorted(names) if not self._private(path_text(name))}
 
     def _walk(self) -> Iterator[str]:
         for folder, folders, files in os.walk(self._root):
@@ -91,4 +92,6 @@ class WorkingSnapshot:
             return None
         self._repo.keep_objects_out()
         conflicted = self._repo.run("ls-files", "--unmerged")
-        return TreeSnapshot(self._repo, head, head if conflicted else index_tree(self._repo))
+        snapshot = TreeSnapshot(self._repo, head, head if conflicted else index_tree(self._repo))
+        snapshot.hide(self._private)
+        return snapshot

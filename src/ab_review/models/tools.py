@@ -8,10 +8,12 @@ from typing import Any
 from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.evidence.check import Checker
-from ab_review.evidence.snapshot import Version, matcher
+from ab_review.evidence.long_lines import cut
+from ab_review.evidence.patterns import PathTest, matcher
+from ab_review.evidence.snapshot import Version
 from ab_review.git.snapshot import TreeSnapshot
 
-_LONGEST_RESULT = 16_000
+_LONGEST_RESULT, _LONGEST_LINE, _LONGEST_PATTERN = 16_000, 8000, 500  # characters
 _MOST_LINES, _MOST_PATHS, _MOST_HITS, _MOST_COMMITS = 300, 200, 50, 10
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 
@@ -34,13 +36,17 @@ class Tool:
 
 
 def use(tools: Sequence[Tool], name: str, arguments: str) -> str:
-    """The result, or what the model got wrong."""
+    """The result, or what the model got wrong. It can always be sent: half of a surrogate pair is written out."""
+    return _result(tools, name, arguments).encode(errors="backslashreplace").decode()
+
+
+def _result(tools: Sequence[Tool], name: str, arguments: str) -> str:
     tool = next((each for each in tools if each.name == name), None)
     if tool is None:
         return f"Error: there is no tool {name}."
     try:
         given = schema.tidy(json.loads(arguments or "{}"), tool.arguments)
-    except (ValueError, RecursionError):
+    except (ValueError, OverflowError, RecursionError):
         return "Error: the arguments are not valid JSON."
     if problems := schema.problems(given, tool.arguments):
         return f"Error: {problems[0]}"
@@ -54,7 +60,8 @@ def use(tools: Sequence[Tool], name: str, arguments: str) -> str:
 
 
 def numbered(lines: Sequence[str], first: int, last: int) -> str:
-    return "\n".join(f"{number}   {lines[number - 1]}" for number in range(first, min(last, len(lines)) + 1))
+    numbers = range(first, min(last, len(lines)) + 1)
+    return "\n".join(f"{number}   {cut(lines[number - 1], _LONGEST_LINE)}" for number in numbers)
 
 
 def reading_tools(checker: Checker) -> list[Tool]:
@@ -108,9 +115,13 @@ def history_tool(checker: Checker, snapshot: TreeSnapshot) -> Tool:
     return Tool("history", "Earlier commits, of one file or of all.", {"path": _TEXT}, (), history)
 
 
-def _covering(pattern: str) -> Callable[[str], bool]:
+def _covering(pattern: str) -> PathTest:
+    if len(pattern) > _LONGEST_PATTERN:
+        raise ReviewError(f"a pattern has at most {_LONGEST_PATTERN} characters.")
     return matcher([pattern]) if pattern.strip("./ ") else lambda _: True
 
 
 def _some(rows: list[str], most: int) -> str:
-    return "\n".join(rows[:most] + ["[there are more: narrow it]"] * (len(rows) > most)) or "Nothing found."
+    if len(rows) > most:
+        rows = [*rows[:most], "[there are more: narrow it]"]
+    return "\n".join(rows) or "Nothing found."
