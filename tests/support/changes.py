@@ -1,12 +1,12 @@
 """A change as we capture it, and as git itself sees it."""
 
 import hashlib
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 
 from support.project import Project
 
-from ab_review.config import Settings
+from ab_review.api.setup import Caller, load_settings
 from ab_review.git.capture import capture
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo
@@ -18,22 +18,35 @@ class Seen:
     comparison: Comparison
     files: dict
     lines: dict  # by path: mark, number and text of each added or removed line
+    unread: list  # the cause of each error
 
     @property
     def left_out(self):
         return {path: file.left_out for path, file in self.files.items() if file.left_out}
 
 
-def see(project, kind, *values, paths=(), cwd="", exclude=()):
+@contextmanager
+def captured(project, kind, *values, paths=(), cwd="", **flags):
     with chdir(project.root / cwd), Repo() as repo:
-        change = capture(repo, compare(repo, Scope(kind, values, paths)), Settings(exclude=tuple(exclude)))
+        comparison = compare(repo, Scope(kind, values, paths))
+        yield capture(repo, comparison, load_settings(repo, flags, Caller(), comparison.policy))
+
+
+def see(project, kind, *values, **options):
+    with captured(project, kind, *values, **options) as change:
         lines = {
             file.path: [
                 tuple(line) for hunk in file.hunks for line in file.lines(hunk, change.source) if line.mark != " "
             ]
             for file in change.files
         }
-        return Seen(change.comparison, {file.path: file for file in change.files}, lines)
+        return Seen(
+            change.comparison, {file.path: file for file in change.files}, lines, [each.cause for each in change.unread]
+        )
+
+
+def added(seen, path):
+    return [text for mark, _, text in seen.lines[path] if mark == "+"]
 
 
 def git_names(project, *args):

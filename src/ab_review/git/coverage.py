@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from ab_review.config import POLICY_FILE, Settings
 from ab_review.errors import Incomplete
 from ab_review.evidence.patterns import PathTest, matcher
-from ab_review.evidence.snapshot import Source
+from ab_review.evidence.snapshot import Source, Version
 from ab_review.git import left_out
 from ab_review.git.blobs import TooLarge
 from ab_review.git.change import LONGEST_LINE, FileChange
@@ -22,6 +22,7 @@ from ab_review.git.snapshot import LARGEST_READ, SUBMODULE, SYMLINK, Delta, Entr
 PRIVATE = "private"
 EXCLUDED = "excluded by the `exclude` setting"
 _EXCLUDE_IT = "If it needs no review, add it to `exclude`."
+_MARKS: dict[Version, str] = {"new": "+", "old": "-"}
 _MODES = {"100644": "regular file", "100755": "executable", SYMLINK: "symlink", SUBMODULE: "submodule"}
 
 
@@ -73,7 +74,7 @@ class Coverage:
         """The rest of such a file is still reviewed. Nothing can hide in a file that is deleted."""
         if file.kind == "deleted":
             return file
-        for version, wanted in (("new", "+"), ("old", "-")):
+        for version, wanted in _MARKS.items():
             if not file.count(wanted) or len(self._snapshot.read(file.path, version) or "") <= LONGEST_LINE:
                 continue
             lines = self._source.lines(file.path, version)

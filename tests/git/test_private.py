@@ -1,0 +1,125 @@
+"""Private files reach no prompt, tool or report, and a change cannot hide behind the setting."""
+
+import json
+
+import pytest
+from support.changes import added, captured, on_disk, see
+from support.model import advocate, item
+from support.project import BUG, BUGGY, SOUND
+
+from ab_review.evidence.check import Checker
+from ab_review.git import kept
+from ab_review.git.repo import Repo
+from ab_review.git.snapshot import TreeSnapshot
+from ab_review.models.tools import history_tool, reading_tools, use
+
+POLICY = ".ab-review.toml"
+WORD = "marzipan"
+CLIENTS = "".join(f"refund(client_{number}, '{WORD}')\n" for number in range(20))
+
+
+@pytest.fixture
+def guarded(project):
+    project.commit({POLICY: 'private = ["inner/"]\n', "inner/clients.py": CLIENTS, "pay.py": SOUND})
+    return project
+
+
+def everything_the_tools_give(change, *paths):
+    checker = Checker(change.source)
+    tools = [*reading_tools(checker), history_tool(checker, change.snapshot)]
+    calls = [("list_files", {}), ("search", {"text": "refund("})]
+    calls += [("read_file", {"path": path, "version": side}) for path in paths for side in ("old", "new")]
+    return "\n".join(use(tools, name, json.dumps(arguments)) for name, arguments in calls)
+
+
+@pytest.mark.parametrize(
+    ("files", "paths"),
+    [
+        ({"inner/clients.py": CLIENTS + "more\n"}, ()),
+        ({"inner/clients.py": None}, ()),
+        ({"inner/clients.py": None, "moved.py": CLIENTS}, ()),
+        ({"inner/clients.py": None, "moved.py": CLIENTS}, ("moved.py",)),
+        ({"inner/clients.py": CLIENTS + "more\n", POLICY: ""}, ()),
+        ({"inner/clients.py": CLIENTS + "more\n", POLICY: 'private = ["inner/", "!clients.py"]\n'}, ()),
+    ],
+    ids=["edited", "deleted", "renamed", "only the new name", "setting removed", "setting negated"],
+)
+def test_a_private_file_is_listed_and_never_read(guarded, files, paths):
+    guarded.stage(files)
+    for scope in ("staged", "uncommitted", "commit"):
+        if scope == "commit":
+            guarded.git("commit", "-qm", "x")
+        with captured(guarded, scope, paths=paths) as change:
+            assert [file.left_out for file in change.files if file.path != POLICY] == ["private"] and not change.unread
+            absolute = str(guarded.root / "inner/clients.py")
+            given = everything_the_tools_give(change, "inner/clients.py", "moved.py", "clients.py", absolute)
+            assert WORD not in given and "def refund" in given
+            assert change.snapshot.search(WORD) == [] and change.private("inner/clients.py")
+
+
+def test_a_branch_cannot_make_its_own_files_private(guarded):
+    guarded.commit({POLICY: 'private = ["inner/", "pay.py"]\n', "pay.py": BUGGY})
+    assert added(see(guarded, "commit"), "pay.py") == [f"    {BUG}"]
+    assert added(see(guarded, "range", "HEAD~..HEAD"), "pay.py") == [f"    {BUG}"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{POLICY: 'private = ["pay.py"]\n', "pay.py": BUGGY}, {"pay.py": None, "inner/pay.py": BUGGY}],
+    ids=["named", "moved"],
+)
+def test_a_file_that_the_staged_change_makes_private_is_not_sent_and_does_not_pass(guarded, files):
+    guarded.stage(files)
+    seen = see(guarded, "staged")
+    assert "pay.py" in seen.unread[0] and BUG not in str(seen.lines)
+
+
+def test_patterns_from_every_source_add_up(guarded, monkeypatch):
+    guarded.git("config", "ab-review.private", "a.txt")
+    monkeypatch.setenv("AB_REVIEW_PRIVATE", "b.txt")
+    guarded.commit(dict.fromkeys(["a.txt", "b.txt", "c.txt", "d.txt", "inner/e.txt"], "x\n"))
+    guarded.write({POLICY: 'private = ["c.txt", "!a.txt"]\n'})
+    seen = see(guarded, "commit")
+    assert seen.left_out == dict.fromkeys(["a.txt", "b.txt", "c.txt", "inner/e.txt"], "private") and not seen.unread
+
+
+def test_chosen_lines_of_a_private_file_are_not_read(guarded):
+    assert see(guarded, "lines", "inner/clients.py:1").left_out == {"inner/clients.py": "private"}
+
+
+def test_no_request_or_report_holds_a_private_file(guarded, model):
+    guarded.commit({"AGENTS.md": "See @inner/clients.py\n", "REVIEW.md": f"{WORD}\n"})
+    guarded.stage({"pay.py": BUGGY, "inner/clients.py": CLIENTS + "more\n"})
+    model.script(con=advocate(item("refund(client_1, 'mar')", "inner/clients.py", severity="minor")))
+    report = guarded.review(AB_REVIEW_PRIVATE="REVIEW.md")
+    assert model.requests and WORD not in f"{model.requests}{report}"
+    assert [(file["path"], file["reviewed"]) for file in report["files"]] == [
+        ("inner/clients.py", False),
+        ("pay.py", True),
+    ]
+
+
+@pytest.mark.parametrize("scope", [("unstaged",), ("uncommitted",), ("lines", "pay.py:4")])
+def test_a_reviewed_working_tree_is_kept_without_private_or_ignored_files(guarded, scope):
+    guarded.write({"pay.py": BUGGY, "inner/new.py": WORD, ".gitignore": "*.env\n", "a.env": WORD + "s"})
+    objects = on_disk(guarded.root / ".git/objects")
+    with captured(guarded, *scope) as change:
+        assert kept.keep(change)
+    guarded.write({"pay.py": "gone\n"})
+    old, new = change.comparison.old_tree, change.comparison.new_tree
+    with Repo(guarded.root) as repo:
+        assert kept.restore(repo, old, "0" * 40) is None
+        snapshot = TreeSnapshot(repo, old, kept.restore(repo, old, new))
+        assert snapshot.read("pay.py", "new") == BUGGY and snapshot.search(BUG) == [("pay.py", 4)]
+        for name in ("inner/new.py", "a.env"):
+            assert repo.maybe("cat-file", "-e", guarded.git("hash-object", name)) is None
+    assert on_disk(guarded.root / ".git/objects") == objects
+
+
+def test_only_the_latest_working_trees_are_kept(guarded):
+    folder = guarded.root / ".git/ab-review/trees"
+    for number in range(60):
+        (folder / f"earlier-{number}").mkdir(parents=True)
+    guarded.write({"pay.py": BUGGY})
+    with captured(guarded, "unstaged") as change:
+        assert kept.keep(change) and len(list(folder.iterdir())) == 50
