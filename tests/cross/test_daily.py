@@ -1,17 +1,21 @@
 import json
+import subprocess
+import sys
 from datetime import datetime
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from support.cross import PAIR, agree, cross, finding, turn
 from support.project import Project
 
-from ab_review.cross.daily import link_review
-from ab_review.cross.dates import moment
 from ab_review.errors import ReviewError
+from ab_review.records.cross import Counts
+from ab_review.render.obsidian.daily import link_review
+from ab_review.render.obsidian.dates import moment
 
 NOW = datetime(2027, 1, 1, 15, 4)
-COUNTS = {"critical": 1, "major": 2, "human_decision": 0}
+COUNTS = Counts(1, 2, *[0] * 11)
 LINE = "- Reviewed [[PR-shop-7]] (1 critical, 2 major, 0 disagreements)"
 CORE = {"daily-notes.json": {"folder": "/Days/", "format": "YYYY/MM/DD ddd"}}
 PERIODIC = "plugins/periodic-notes/data.json"
@@ -66,7 +70,7 @@ def test_the_line_is_added_once_and_only_its_counts_change(tmp_path):
     path = vault_with(tmp_path, {}, {"2027-01-01.md": "Morning.\r\nNoon."}) / "2027-01-01.md"
     link_review(tmp_path, "PR-shop-7", COUNTS, NOW)
     path.write_bytes(path.read_bytes().replace(b"ts)", b"ts) and talked it over"))
-    link_review(tmp_path, "PR-shop-7", COUNTS | {"major": 0}, NOW)
+    link_review(tmp_path, "PR-shop-7", replace(COUNTS, major=0), NOW)
     assert path.read_bytes().decode() == f"Morning.\r\nNoon.\r\n{LINE.replace('2 m', '0 m')} and talked it over\r\n"
 
 
@@ -87,3 +91,55 @@ def test_a_vault_gets_the_note_and_the_link_and_a_broken_setting_only_warns(stag
     (vault / ".obsidian" / "daily-notes.json").write_text("{")
     again = staged.run("cross", "--staged", *PAIR)
     assert again.code == 0 and "daily-notes.json is not valid JSON" in again.err
+
+
+@pytest.mark.parametrize(
+    ("existing", "encoding", "newline"),
+    [
+        ("Café, it".encode() + b"\x92s raining\n", "utf-8", "\n"),
+        ("Café – “tôt”\r\n".encode("cp1252"), "utf-8", "\r\n"),
+        ("\ufeff朝の会議\r\n".encode("utf-16-le"), "utf-16-le", "\r\n"),
+        ("表のソ\n".encode("shift_jis"), "utf-8", "\n"),
+        (b"\xef\xbb\xbfone\r\ntwo  \nthree\r\n", "utf-8", "\r\n"),
+    ],
+)
+def test_every_byte_of_a_daily_note_is_kept_when_it_is_linked_and_when_the_counts_change(
+    tmp_path, existing, encoding, newline
+):
+    (tmp_path / "2027-01-01.md").write_bytes(existing)
+    for major in (2, 0):
+        path = link_review(tmp_path, "PR-shop-7", replace(COUNTS, major=major), NOW)
+        assert path.read_bytes() == existing + (LINE.replace("2 m", f"{major} m") + newline).encode(encoding)
+
+
+def test_a_template_is_copied_byte_for_byte(tmp_path):
+    vault = vault_with(tmp_path, {"daily-notes.json": {"template": "Day"}}, {"Day.md": b"\xc9t\xe9 {{date:D}}\r\n"})
+    assert link_review(vault, "PR-shop-7", COUNTS, NOW).read_bytes() == b"\xc9t\xe9 1\r\n" + f"{LINE}\r\n".encode()
+
+
+LINKER = """
+import sys, datetime, pathlib
+from ab_review.records.cross import Counts
+from ab_review.render.obsidian.daily import link_review
+print(flush=True), sys.stdin.read()
+for n in range(20):
+    counts = Counts(n % 2, *[0] * 12)
+    link_review(pathlib.Path(sys.argv[1]), f"PR-{sys.argv[2]}-{n // 2}", counts, datetime.datetime(2027, 1, 1))
+"""
+
+
+def test_four_processes_that_start_link_and_update_one_daily_note_all_land(tmp_path):
+    vault = vault_with(tmp_path / "vault", {"daily-notes.json": {"template": "Day"}}, {"Day.md": "# Today\n"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    writers = [subprocess.Popen([sys.executable, "-c", LINKER, vault, name], **pipes) for name in "abcd"]
+    for writer in writers:
+        writer.stdout.readline()
+        writer.stdout.close()
+    for writer in writers:
+        writer.stdin.close()
+    assert [writer.wait(60) for writer in writers] == [0] * 4
+    heading, *links = (vault / "2027-01-01.md").read_text().splitlines()
+    expected = [
+        f"- Reviewed [[PR-{name}-{n}]] (1 critical, 0 major, 0 disagreements)" for name in "abcd" for n in range(10)
+    ]
+    assert (heading, sorted(links)) == ("# Today", expected)

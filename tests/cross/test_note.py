@@ -68,13 +68,14 @@ def test_new_commits_update_the_note_and_every_added_word_stays(staged, model, p
     )
     path.write_bytes(b"\xef\xbb\xbf" + (path.read_text() + "\n## Mine\nThe very end.").replace("\n", "\r\n").encode())
     staged.stage({"pay.py": BUGGY.replace("/", "-")})
-    model.script(a=turn(finding(GUARD, "minor", argument="another matter")), b=turn(agree("F1")))
+    model.script(a=turn(finding(GUARD, "minor", argument="another matter")), b=turn(agree("F2")))
     text = note(cross(staged, "--staged"))
     for mine in ("Typed during the run.", "# My title", "I checked this.", "(ask about it)", "## Mine\nThe very end."):
         assert text.count(mine) == 1
     assert headings(text, "h2") == [*EIGHT, "Mine"]
-    assert "under F1 (pay.py:4), in an earlier review:*\n\n  - I checked this." in section(text, "Review Findings")
-    assert "another matter" in text and "it matters" not in text
+    first, later = section(text, "Review Findings").split("### Round 1 - openai/b\n")
+    assert "F1: it matters (pay.py:4, as it was) **Fixed**" in first and "  - I checked this." in first
+    assert "F2: another matter" in later
     assert front_matter(text).items() >= {"owner": "me", "critical": 0, "status": "complete"}.items()
     assert front_matter(text)["tags"] == ["cross-review", "urgent"]
     assert note(cross(staged, "--staged")) == text
@@ -102,7 +103,12 @@ def test_a_note_that_we_did_not_write_keeps_its_words_under_its_headings(staged,
 
 
 @pytest.mark.parametrize(
-    ("content", "says"), [(b"<!-- ab-review:state:2 x -->", "Upgrade"), (b"\0\1\xff" * 9, "not text")]
+    ("content", "says"),
+    [
+        (b"<!-- ab-review:state:3 x -->", "Upgrade"),
+        (b"<!-- ab-review:state:2 x -->", "delete it to start again"),
+        (b"\0\1\xff" * 9, "not text"),
+    ],
 )
 def test_a_note_that_cannot_be_updated_is_left_as_it_is(staged, model, path, content, says):
     staged.write({path: content})

@@ -3,20 +3,34 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from support import agent_cli
-from support.cross import EIGHT, GUARD, PAIR, agree, cross, disagree, finding, headings, note, section, turn
-from support.model import Http
+from support.cross import (
+    EIGHT,
+    GUARD,
+    PAIR,
+    agree,
+    cross,
+    disagree,
+    finding,
+    headings,
+    note,
+    order,
+    outcomes,
+    section,
+    turn,
+)
+from support.model import Http, Says
 from support.project import BUG
 
-
-def order(model):
-    return "".join(call.seat for call in model.calls)
-
-
-def outcomes(result):
-    return {each["id"]: each["outcome"] for each in result["findings"]}
+from ab_review import schema
+from ab_review.api import cross_reviews
+from ab_review.cross.questions import turn_schema
+from ab_review.records.cross import Counts, CrossFinding, CrossReview, FindingOutcome, Remark, Revision
+from ab_review.records.cross_discussion import Response
+from ab_review.records.evidence import Claim, Evidence
 
 
 def test_an_agreed_finding_ends_the_review_after_one_round(staged, model):
@@ -203,3 +217,85 @@ def test_a_review_that_did_not_happen_leaves_no_note_and_no_pass(staged, model):
 def test_wrong_usage(staged, model, args, says):
     result = staged.run("cross", *PAIR, *args)
     assert result.code == 2 and says in result.err and not model.calls
+
+
+@pytest.mark.parametrize("second", [agree("F1", severity="minor"), finding(severity="minor")])
+def test_agreeing_on_the_fault_but_not_on_its_severity_is_shown_as_that(staged, model, second):
+    model.script(a=turn(finding(severity="major")), b=turn(second))
+    result = cross(staged, "--staged")
+    [found] = result["findings"]
+    assert (found["outcome"], found["severity"], order(model)) == ("agreed", "major", "ab")
+    assert found["ratings"] == {"openai/a": "major", "openai/b": "minor"} and result["counts"]["severity_disputed"] == 1
+    said = "agreed on the fault but not on its severity: openai/a says major and openai/b says minor"
+    assert said in section(note(result), "Discussion") and said in section(note(result), "Final Summary")
+    assert said in staged.run("cross", "--staged", *PAIR).out
+
+
+def test_the_same_rating_is_plain_agreement(staged, model):
+    model.script(a=turn(finding()), b=turn(agree("F1", severity="critical")))
+    result = cross(staged, "--staged")
+    assert "ratings" not in result["findings"][0] and "Resolved (agreed)" in note(result)
+
+
+def test_a_branchs_commit_messages_are_its_description(staged, model):
+    secret = "AKIA" + "IOSFODNN7EXAMPLE"
+    staged.git("switch", "-qc", "spread")
+    staged.git("commit", "-qm", "Spread refunds\n\n## Why\nFinance asked for it.")
+    staged.commit({"more.py": "more = 1\n"}, f"Add more with {secret}")
+    model.script(a=turn(), b=turn())
+    text, sent = note(cross(staged, "--branch", "main")), model.calls[0].text
+    assert section(text, "Description").startswith(
+        "\n> Spread refunds\n>\n> \\#\\# Why\n> Finance asked for it.\n>\n> Add more"
+    )
+    assert "Finance asked for it." in sent.partition("<description-")[2].partition("</description-")[0]
+    assert secret not in text + sent and headings(text, "h2") == EIGHT
+
+
+def test_reviewers_write_in_the_language_and_are_asked_for_no_reasoning_field(staged, model):
+    model.script(a=turn() | {"reasoning": "still accepted"}, b=turn())
+    cross(staged, "--staged", "--language", "Japanese")
+    assert all("Write in Japanese" in call.text and '"reasoning"' not in json.dumps(call.body) for call in model.calls)
+    assert order(model) == "ab" and "reasoning" not in model.calls[0].text
+
+
+def test_a_private_file_reaches_neither_a_reviewer_nor_the_note(staged, model):
+    staged.stage({".ab-review.toml": 'private = ["clients.py"]\n', "clients.py": "CLIENT = 'Hidden Name Ltd'\n"})
+    model.script(a=[Says(tools=[("read_file", {"path": "clients.py"})]), turn()], b=turn())
+    result = cross(staged, "--staged")
+    assert "Hidden Name" not in note(result) + "".join(call.text for call in model.calls)
+    assert "Not reviewed: clients.py" in note(result)
+
+
+def test_text_that_cannot_be_read_makes_the_review_incomplete(staged, model):
+    staged.stage({"pay.py": bytes(range(256)) * 4, "more.py": "more = 1\n"})
+    model.script(a=turn(), b=turn())
+    result = cross(staged, "--staged", code=3)
+    assert "pay.py" in result["errors"][0]["cause"] and order(model) == "ab"
+    assert "review is complete" not in note(result)
+
+
+def test_python_callers_get_a_typed_result_and_can_decide(staged, model, capfd):
+    model.script(a=turn(finding()), b=turn(agree("F1")))
+    options = {"repo": staged.root, "reviewer": ["openai/a", "openai/b"], "fail_on": ["major"]}
+    review = cross_reviews.cross("staged", **options)
+    assert (review.status, review.exit_code, review.findings[0].found_line) == ("blocked", 1, 4)
+    review = cross_reviews.cross("staged", decide={"F1": "reject"}, reason="It is meant.", **options)
+    assert (review.exit_code, outcomes(review.to_dict())) == (0, {"F1": "rejected"})
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_schemas_name_every_field_of_the_records():
+    result, reply = schema.load("cross-result")["properties"], turn_schema()["properties"]
+    found = result["findings"]["items"]["properties"]
+    pairs = {
+        CrossReview: result,
+        Counts: result["counts"]["properties"],
+        Revision: result["revisions"]["items"]["properties"],
+        Remark: found["stances"]["items"]["properties"],
+        Response: reply["responses"]["items"]["properties"],
+    }
+    for record, fields in pairs.items():
+        assert set(record.__struct_fields__) == set(fields), record
+    assert set(CrossFinding.__struct_fields__) - set(Evidence.__struct_fields__) <= set(found)
+    assert set(reply["findings"]["items"]["properties"]) == set(Claim.__struct_fields__)
+    assert set(found["outcome"]["enum"]) == set(get_args(FindingOutcome))

@@ -58,3 +58,11 @@ def headings(text, *levels):
 
 def section(text, name):
     return text.partition(f"\n## {name}\n")[2].partition("\n## ")[0]
+
+
+def outcomes(result):
+    return {each["id"]: each["outcome"] for each in result["findings"]}
+
+
+def order(model):
+    return "".join(call.seat for call in model.calls)

@@ -1,67 +1,113 @@
-"""Taking one turn: a reviewer reads each part that needs it."""
+"""Taking turns: a reviewer reads each part that needs it, until the discussion is over."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
-from ab_review.briefing.brief import Briefing
-from ab_review.briefing.parts import PART_LINES, Part, halves
+from ab_review.briefing.brief import Brief, Briefing
+from ab_review.briefing.overflow import Halving, Unfit
+from ab_review.briefing.parts import PART_LINES, Part
+from ab_review.cross.discussion import Discussion
 from ab_review.cross.questions import Questions
-from ab_review.cross.record import Record, Reply, Turn, parts_to_ask
-from ab_review.errors import Overflow
+from ab_review.cross.revisions import NewCode
 from ab_review.evidence.check import Checker
-from ab_review.forge.pull import Pull
+from ab_review.forge.pull import Comment
 from ab_review.git.capture import Change
 from ab_review.models import catalog
 from ab_review.models.ask import ask
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
+from ab_review.proofs.prover import Prover
+from ab_review.records.cross import Revision
+from ab_review.records.cross_discussion import History, PartReply
+from ab_review.store import content_key
 
-_MOST_PULL_TEXT = 60_000  # characters
-_MOST_SHRINK = 64
+_MOST_AUTHORS_TEXT = 60_000  # characters
+_MOST_IDS_NAMED = 8
 
 
-@dataclass(frozen=True)
 class Reviewers:
-    session: Session
-    seats: tuple[Seat, Seat]
-    change: Change
-    pull: Pull | None
+    """Two seats before one change."""
 
-    @cached_property
-    def parts(self) -> list[Part]:
-        """Past 500 changed lines, one file at a time."""
-        if sum(file.size for file in self.change.reviewable) <= PART_LINES:
-            return list(self._briefing.parts)
-        return sorted(((file,) for part in self._briefing.parts for file in part), key=lambda part: part[0].path)
+    def __init__(
+        self,
+        session: Session,
+        seats: tuple[Seat, Seat],
+        change: Change,
+        prover: Prover,
+        description: str,
+        comments: Sequence[Comment],
+    ) -> None:
+        self._session, self._seats, self._change = session, seats, change
+        self._briefing = Briefing(change, seats, session.settings.rules)
+        self._parts = _file_by_file(change, self._briefing.parts)
+        checker = Checker(change.source)
+        window = int(min(map(catalog.window, seats)) * catalog.CHARACTERS_PER_TOKEN)
+        room = min(window // 6, _MOST_AUTHORS_TEXT)
+        language = session.settings.language
+        self._questions = Questions(checker, change.snapshot, prover, description, comments, room, language)
+        self._code = NewCode(change, self._parts, checker, prover)
 
-    def take_turn(self, record: Record) -> Turn:
+    def begin(self, history: History, names: list[str], most_rounds: int) -> Discussion:
+        """Turns serve again only for the same code, in the same parts, before the same reviewers."""
+        comparison = self._change.comparison
+        parts = [[(file.path, [hunk.header() for hunk in file.hunks]) for file in part] for part in self._parts]
+        models = [seat.model for seat in self._seats]
+        key = content_key(comparison.old_tree, comparison.new_tree, comparison.selections, parts, models)[:12]
+        revision = Revision(key, comparison.description, comparison.new_tree, names, most_rounds)
+        return self._code.discussion(history, revision, afresh=self._session.settings.no_cache)
+
+    def discuss(self, discussion: Discussion, after_turn: Callable[[], object]) -> None:
+        note = self._session.progress.note
+        if discussion.over:
+            note("The note already has this review.")
+        elif discussion.revision.turns:
+            note("Resuming from the note.")
+        elif discussion.topics:
+            note("Continuing the note, with its earlier findings.")
+        while not discussion.over:
+            note(_announcement(discussion))
+            discussion.take(self._turn(discussion))
+            after_turn()
+
+    def _turn(self, discussion: Discussion) -> list[PartReply]:
         """A turn counts whole or not at all. If it breaks off, the cache still has the answers that were paid for."""
-        numbers = parts_to_ask(record, len(self.parts))
-        jobs = [partial(self._reply, self._questions, record, number, self.parts[number]) for number in numbers]
-        return self.session.together(jobs, self.session.settings.jobs)
+        jobs = [partial(self._replies, discussion, number) for number in discussion.parts_to_ask(len(self._parts))]
+        return [reply for replies in self._session.together(jobs, self._session.settings.jobs) for reply in replies]
 
-    def _reply(self, questions: Questions, record: Record, number: int, part: Part, shrink: int = 1) -> Reply:
-        seat = self.seats[record.side]
-        if len(self.parts) > 1:
-            seat = replace(seat, role=f"{seat.role} {number + 1}/{len(self.parts)}")
-        try:
-            answer = ask(self.session, seat, questions.turn(record, number, self._briefing.brief(part, shrink), shrink))
-        except Overflow:
-            if shrink == _MOST_SHRINK:
-                raise
-            replies = [self._reply(questions, record, number, half, shrink * 2) for half in halves(part) or [part]]
-            findings = [item for reply in replies for item in reply["findings"]]
-            return Reply(part=number, findings=findings, responses=[r for each in replies for r in each["responses"]])
-        if answer.error:
-            raise answer.error
-        return Reply(part=number, findings=answer.data["findings"], responses=answer.data["responses"])
+    def _replies(self, discussion: Discussion, number: int) -> list[PartReply]:
+        """More than one where the part had to be halved."""
+        seat = self._seats[discussion.side]
+        if len(self._parts) > 1:
+            seat = replace(seat, role=f"{seat.role} {number + 1}/{len(self._parts)}")
 
-    @cached_property
-    def _briefing(self) -> Briefing:
-        return Briefing(self.change, self.seats, self.session.settings.rules)
+        def attempt(brief: Brief, shrink: int) -> PartReply:
+            answer = ask(self._session, seat, self._questions.turn(discussion, number, brief, shrink))
+            if answer.error:
+                raise answer.error
+            return PartReply(number, answer.evidence, answer.reply.responses)
 
-    @cached_property
-    def _questions(self) -> Questions:
-        window = int(min(map(catalog.window, self.seats)) * catalog.CHARACTERS_PER_TOKEN)
-        room = min(window // 6, _MOST_PULL_TEXT)
-        return Questions(Checker(self.change.source), self.change.snapshot, self.pull, room)
+        replies = []
+        halving = Halving(self._session, (seat,), self._briefing, attempt)
+        for reply in halving.run(self._briefing.brief(self._parts[number])):
+            if isinstance(reply, Unfit):
+                raise reply.error
+            replies.append(reply)
+        return replies
+
+
+def _file_by_file(change: Change, parts: Sequence[Part]) -> list[Part]:
+    """Past 500 changed lines, one file at a time."""
+    if sum(file.size for file in change.reviewable) <= PART_LINES:
+        return list(parts)
+    return sorted(((file,) for part in parts for file in part), key=lambda part: part[0].path)
+
+
+def _announcement(discussion: Discussion) -> str:
+    revision, ids = discussion.revision, [topic.id for topic in discussion.open]
+    text = f"Round {discussion.round} of at most {revision.most_rounds}: {revision.reviewers[discussion.side]}"
+    if len(ids) > _MOST_IDS_NAMED:
+        return f"{text} (open: {len(ids)} findings)"
+    if ids:
+        return f"{text} (open: {', '.join(ids)})"
+    return text

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from ab_review.evidence.check import Item
 from ab_review.git.change import FileChange, Hunk
+from ab_review.records.evidence import Evidence
 
 _AROUND = 5  # lines on each side of a quote
 _LARGEST_FILES, _OPENING = 5, 20
 
 
-def key_sections(files: Sequence[FileChange], findings: Sequence[Item]) -> Iterator[FileChange]:
+def key_sections(files: Sequence[FileChange], findings: Sequence[Evidence]) -> Iterator[FileChange]:
     """Each file cut down to what findings quote. Failing that, the largest files show how their largest hunk starts."""
     largest = sorted(files, key=lambda file: -file.size)[:_LARGEST_FILES]
     for file in files:
         quoted = {
-            (line["removed"], line["number"])
+            (line.removed, line.number)
             for finding in findings
-            if finding["file"] in (file.path, file.old_path)
-            for line in finding["lines"]
+            if finding.file in (file.path, file.old_path)
+            for line in finding.lines
         }
         hunks = [piece for hunk in file.hunks for piece in _around(hunk, quoted)] if quoted else []
         if not hunks and file.hunks and file in largest:

@@ -9,9 +9,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from ab_review.cross.dates import moment
 from ab_review.errors import ReviewError
-from ab_review.files import decode, write_atomically
+from ab_review.files import append_text, decode, locked
+from ab_review.records.cross import Counts
+from ab_review.render.obsidian.dates import moment
+from ab_review.render.obsidian.vault_file import NotText, VaultFile, read_vault_file
 
 _ISO = "YYYY-MM-DD"
 _PLACEHOLDER = re.compile(
@@ -28,20 +30,22 @@ class Daily:
     time: str
 
 
-def link_review(vault: Path, name: str, counts: Mapping[str, int], now: datetime) -> Path:
+def link_review(vault: Path, name: str, counts: Counts, now: datetime) -> Path:
     """A link that is there already gets the new counts, and the rest of its line is left alone."""
     daily = _settings(vault)
     path = _inside(vault, f"{daily.folder}/{moment(now, daily.layout)}")
-    text = _read(path) if path.exists() else _from_template(vault, daily, path, now)
     link = f"Reviewed [[{name}]]"
-    tally = f"({counts['critical']} critical, {counts['major']} major, {counts['human_decision']} disagreements)"
-    if link in text:
-        updated = re.sub(rf"(?<={re.escape(link)} )\(\d+ critical, \d+ major, \d+ disagreements\)", tally, text)
-    else:
-        newline = "\r\n" if "\r\n" in text else "\n"
-        updated = f"{text}{newline * (text[-1:] not in ('', chr(10)))}- {link} {tally}{newline}"
-    if updated != text:
-        write_atomically(path, updated)
+    tally = f"({counts.critical} critical, {counts.major} major, {counts.human_decision} disagreements)"
+    with locked(path):
+        if not path.exists():
+            _start_from_template(vault, daily, path, now)
+        file = _read(path)
+        if link not in file.text:
+            append_text(path, f"- {link} {tally}\n")
+            return path
+        updated = re.sub(rf"(?<={re.escape(link)} )\(\d+ critical, \d+ major, \d+ disagreements\)", tally, file.text)
+        if updated != file.text:
+            file.write(path, updated)
     return path
 
 
@@ -50,18 +54,16 @@ def _settings(vault: Path) -> Daily:
     config = vault / ".obsidian"
     try:
         enabled = _json(config / "community-plugins.json", ["periodic-notes"])
-        periodic = _json(config / "plugins" / "periodic-notes" / "data.json", {}) if "periodic-notes" in enabled else {}
-        sets = sorted(
-            periodic.get("calendarSets", []), key=lambda each: each["id"] != periodic.get("activeCalendarSet")
-        )
-        chosen = (sets[0].get("day") if sets else periodic.get("daily")) or {}
-        built_in = not chosen.get("enabled")
-        given = _json(config / "daily-notes.json", {}) if built_in else chosen
-        layout = _text(given, "format") or _ISO
-        templates = _json(config / "templates.json", {}) if built_in else {"dateFormat": layout}
+        periodic = _periodic_daily_notes(config) if "periodic-notes" in enabled else {}
+        if periodic.get("enabled"):
+            given = periodic
+            templates = {"dateFormat": _text(given, "format")}
+        else:
+            given = _json(config / "daily-notes.json", {})
+            templates = _json(config / "templates.json", {})
         return Daily(
             _text(given, "folder"),
-            layout,
+            _text(given, "format") or _ISO,
             _text(given, "template") or _text(given, "templatePath"),
             _text(templates, "dateFormat") or _ISO,
             _text(templates, "timeFormat") or "HH:mm",
@@ -70,25 +72,28 @@ def _settings(vault: Path) -> Daily:
         raise ReviewError(f"The daily-note settings in {config} are not as Obsidian writes them.") from None
 
 
+def _periodic_daily_notes(config: Path) -> dict[str, Any]:
+    data = _json(config / "plugins" / "periodic-notes" / "data.json", {})
+    if calendars := data.get("calendarSets"):
+        active = min(calendars, key=lambda each: each["id"] != data.get("activeCalendarSet"))
+        return active.get("day") or {}
+    return data.get("daily") or {}
+
+
 def _text(settings: Mapping[str, str], key: str) -> str:
     return (settings.get(key) or "").strip()
 
 
 def _json(path: Path, default: Any) -> Any:
     try:
-        text = _read(path) if path.exists() else ""
-        return json.loads(text) if text.strip() else default
+        data = path.read_bytes() if path.exists() else b""
+        return json.loads(decode(data) or "") if data.strip() else default
     except (ValueError, RecursionError):
         raise ReviewError(f"{path} is not valid JSON.", "Save the setting again in Obsidian.") from None
 
 
-def _from_template(vault: Path, daily: Daily, path: Path, now: datetime) -> str:
-    if not daily.template:
-        return ""
-    template = _inside(vault, daily.template)
-    if not template.is_file():
-        # As in a link, a template may be named without its folder.
-        template = next((each for each in sorted(vault.rglob("*.md")) if each.name == template.name), template)
+def _start_from_template(vault: Path, daily: Daily, path: Path, now: datetime) -> None:
+    template = _template(vault, daily.template)
 
     def fill(match: re.Match[str]) -> str:
         word = match[1].lower()
@@ -98,7 +103,17 @@ def _from_template(vault: Path, daily: Daily, path: Path, now: datetime) -> str:
         when = now + timedelta(days={"yesterday": -1, "tomorrow": 1}.get(word, 0), hours=hours)
         return moment(when, match[4] or (daily.time if word == "time" else daily.date))
 
-    return _PLACEHOLDER.sub(fill, _read(template)) if template.is_file() else ""
+    template.write(path, _PLACEHOLDER.sub(fill, template.text))
+
+
+def _template(vault: Path, name: str) -> VaultFile:
+    if not name:
+        return VaultFile()
+    path = _inside(vault, name)
+    if not path.is_file():
+        # As in a link, a template may be named without its folder.
+        path = next((each for each in sorted(vault.rglob("*.md")) if each.name == path.name), path)
+    return _read(path) if path.is_file() else VaultFile()
 
 
 def _inside(vault: Path, name: str) -> Path:
@@ -108,7 +123,8 @@ def _inside(vault: Path, name: str) -> Path:
     return path
 
 
-def _read(path: Path) -> str:
-    if (text := decode(path.read_bytes())) is None:
-        raise ReviewError(f"{path} is not text.")
-    return text
+def _read(path: Path) -> VaultFile:
+    try:
+        return read_vault_file(path)
+    except NotText:
+        raise ReviewError(f"{path} is not text.") from None

@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ab_review.cross.keeping import Block, merge_body, written
+from ab_review.records.notes import Block
+from ab_review.render.obsidian.merge import merge_body, written
 
 BLOCKS = [
     Block("## One", "## One"),

@@ -5,46 +5,31 @@ that it was written in, and never inside one, where it could break a table or a 
 """
 
 import hashlib
-import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple
+
+from ab_review.records.notes import Block, WrittenBlock
 
 _TOP = ""  # stands for the place before the first block
 
 
-@dataclass(frozen=True)
-class Block:
-    """Whole Markdown elements. `key` is the same from one writing to the next, and a section's is its heading."""
-
-    key: str
-    text: str
-    about: str = ""  # names the block for a person's words that outlive it
-
-
-class Written(NamedTuple):
-    key: str
-    about: str
-    digests: list[str]
-
-
-def written(blocks: Sequence[Block]) -> list[Written]:
+def written(blocks: Sequence[Block]) -> list[WrittenBlock]:
     return [
-        Written(block.key, block.about, [_digest(line) for line in block.text.split("\n") if line.strip()])
+        WrittenBlock(block.key, block.about, [line_digest(line) for line in block.text.split("\n") if line.strip()])
         for block in blocks
     ]
 
 
-def merge_body(current: str, before: Sequence[Written], blocks: Sequence[Block]) -> str:
+def merge_body(current: str, before: Sequence[WrittenBlock], blocks: Sequence[Block]) -> str:
     added = _added_lines(current.split("\n"), before)
     keys = {block.key for block in blocks}
     after: dict[str, list[str]] = {_TOP: added.get(_TOP, [])}
     section_ends, section = _section_ends(blocks), _TOP
     for key, about, _ in before:
-        section = key if key in section_ends else section
+        if key in section_ends:
+            section = key
         if key in keys:
             after.setdefault(key, [])[:0] = added.get(key, [])
         elif key in added:
@@ -54,36 +39,11 @@ def merge_body(current: str, before: Sequence[Written], blocks: Sequence[Block])
     return "\n\n".join(pieces) + "\n"
 
 
-def property_digests(properties: Mapping[str, Any]) -> dict[str, str]:
-    return {name: _property_digest(_property(name, value)) for name, value in properties.items()}
-
-
-def merge_properties(current: str, before: Mapping[str, str], properties: Mapping[str, Any]) -> str:
-    """A property that a person added or changed stays as they left it."""
-    rows, seen = [], set()
-    for entry in re.split(r"\n(?=[^\s-])", current) if current.strip() else []:
-        name = entry.partition(":")[0].strip("\"' ")
-        seen.add(name)
-        if _property_digest(entry) != before.get(name):
-            rows.append(entry)
-        elif name in properties:
-            rows.append(_property(name, properties[name]))
-    return "\n".join(rows + [_property(name, value) for name, value in properties.items() if name not in seen])
-
-
-def _property(name: str, value: Any) -> str:
-    return f"{name}: {json.dumps(value, ensure_ascii=False)}"
-
-
-def _property_digest(entry: str) -> str:
-    """Obsidian writes all properties again in its own style when one is edited."""
-    return _digest(re.sub(r"[\"'\[\],-]", "", entry))
-
-
-def _digest(line: str) -> str:
+def line_digest(line: str) -> str:
     """Blind to what editors do unasked: trimming lines, and padding tables."""
     plain = "".join(line.split())
-    plain = re.sub(r"-+", "-", plain) if re.fullmatch(r"[|:-]+", plain) else plain
+    if re.fullmatch(r"[|:-]+", plain):
+        plain = re.sub(r"-+", "-", plain)
     return hashlib.sha256(plain.encode("utf-8", "replace")).hexdigest()[:10]
 
 
@@ -91,31 +51,32 @@ def _section_ends(blocks: Sequence[Block]) -> dict[str, str]:
     """The key of each section's last block."""
     ends, section = {}, _TOP
     for block in blocks:
-        section = block.key if block.key.startswith("## ") else section
+        if block.key.startswith("## "):
+            section = block.key
         ends[section] = block.key
     return ends
 
 
-def _added_lines(lines: list[str], before: Sequence[Written]) -> dict[str, list[str]]:
+def _added_lines(lines: list[str], before: Sequence[WrittenBlock]) -> dict[str, list[str]]:
     """Each run of a person's lines, by the key of the block that it follows."""
     owners = _owners(lines, before)
     added: dict[str, list[str]] = {}
     key, run = _TOP, list[str]()
     for number, line in enumerate([*lines, ""]):
         if number in owners or number == len(lines):
-            if text := re.sub(r"\A(\s*\n)|\s+\Z", "", "\n".join(run)):
-                added.setdefault(key, []).append(text)
+            if filled := [index for index, each in enumerate(run) if each.strip()]:
+                added.setdefault(key, []).append("\n".join(run[filled[0] : filled[-1] + 1]))
             key, run = owners.get(number, key), []
         else:
             run.append(line)
     return added
 
 
-def _owners(lines: list[str], before: Sequence[Written]) -> dict[int, str]:
+def _owners(lines: list[str], before: Sequence[WrittenBlock]) -> dict[int, str]:
     """For each line that is still ours, by its number, the key of its block."""
     ours = [(digest, key) for key, _, digests in before for digest in digests]
     numbers = [number for number, line in enumerate(lines) if line.strip()]
-    now = [_digest(lines[number]) for number in numbers]
+    now = [line_digest(lines[number]) for number in numbers]
     pairs = dict(_matches([digest for digest, _ in ours], now))
     owners = {numbers[there]: ours[here][1] for here, there in pairs.items()}
     # What a person only moved is still ours, or a section would come twice.

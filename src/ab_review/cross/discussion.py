@@ -1,0 +1,297 @@
+"""What the reviewers' turns add up to. Nothing here touches a model, a clock or a disk."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ab_review.evidence.ids import plain_id
+from ab_review.evidence.ledger import Point, Stance, stated
+from ab_review.records.cross import Agreement, FindingOutcome, Mending, Recheck, Remark, Side
+from ab_review.records.cross_discussion import History, PartReply, Response, Topic
+from ab_review.records.evidence import Evidence
+from ab_review.records.scales import SEVERITIES, Severity, at_least, worst
+
+MOST_ROUNDS = 3
+
+
+class Discussion:
+    """The last revision of a history, as it goes on turn by turn."""
+
+    def __init__(self, history: History) -> None:
+        *self._earlier, self.revision = history.revisions
+        self._topics = {topic.id: topic for topic in history.topics}
+
+    @property
+    def history(self) -> History:
+        return History([*self._earlier, self.revision], self.topics)
+
+    @property
+    def topics(self) -> list[Topic]:
+        return list(self._topics.values())
+
+    @property
+    def number(self) -> int:
+        """The number of this revision."""
+        return len(self._earlier) + 1
+
+    @property
+    def side(self) -> Side:
+        """Whose turn is next."""
+        return 1 if self.revision.turns % 2 else 0
+
+    @property
+    def round(self) -> int:
+        """The round of the next turn."""
+        return self.revision.turns // 2 + 1
+
+    @property
+    def open(self) -> list[Topic]:
+        """The critical and major findings that more turns could settle."""
+        live = [topic for topic in self.topics if self._is_live(topic) and _significant(topic.evidence)]
+        return [topic for topic in live if self._standing(topic) in ("unanswered", "disputed")]
+
+    @property
+    def over(self) -> bool:
+        if self.round == 1:
+            return False
+        return self.round > self.revision.most_rounds or not self.open
+
+    def outcome(self, topic: Topic) -> FindingOutcome:
+        if topic.mending:
+            return "fixed"
+        if topic.decision:
+            return "accepted" if topic.decision.verdict == "accept" else "rejected"
+        if not topic.evidence.has_weight:
+            return "refuted"
+        return topic.settled or self._reviewers_outcome(topic)
+
+    def shown(self, part: int) -> list[Topic]:
+        """What a reviewer of this part is told of."""
+        return [topic for topic in self.topics if topic.part == part and _on_record(topic)]
+
+    def due(self, part: int) -> list[Topic]:
+        """What the next reviewer owes a stance: the other's unanswered findings, and live disputes."""
+        due = []
+        for topic in filter(self._is_live, self.shown(part)):
+            standing = self._standing(topic)
+            if standing == "disputed" or (standing == "unanswered" and topic.author.side != self.side):
+                due.append(topic)
+        return due
+
+    def parts_to_ask(self, count: int) -> Sequence[int]:
+        """Both reviewers read everything once. After that, only the parts with something open."""
+        if self.round == 1:
+            return range(count)
+        return sorted({topic.part for topic in self.open if topic.part is not None})
+
+    def take(self, turn: Sequence[PartReply]) -> None:
+        parts = {reply.part for reply in turn}
+        for topic in self.topics:
+            if topic.author.side != self.side and topic.part in parts:
+                self.put(replace(topic, seen=True))
+        for reply in turn:
+            for response in reply.responses:
+                self._respond(response, reply.part)
+        for reply in turn:
+            for evidence in reply.findings:
+                self._raise(evidence, reply.part)
+        self.revision = replace(self.revision, turns=self.revision.turns + 1)
+        if self.revision.turns == 2:
+            for topic in self.topics:
+                self._conclude_recheck(topic)
+
+    def put(self, topic: Topic) -> None:
+        self._topics[topic.id] = topic
+
+    def _is_live(self, topic: Topic) -> bool:
+        """Whether the reviewers' stances can still move it."""
+        closed = topic.settled or topic.decision or topic.mending
+        return topic.evidence.has_weight and topic.part is not None and not closed
+
+    def _standing(self, topic: Topic) -> str:
+        return _point(topic).standing(self.round - 1)
+
+    def _reviewers_outcome(self, topic: Topic) -> FindingOutcome:
+        standing = _point(topic).standing(self.round - 1)
+        if standing == "deadlocked":
+            return "human_decision"
+        if standing == "disputed" and _significant(topic.evidence) and self.over:
+            return "human_decision"
+        if standing == "unanswered" and not topic.seen:
+            return "never_seen"
+        return standing
+
+    def _respond(self, response: Response, part: int) -> None:
+        """A reviewer is shown one part's findings, so an answer to any other id is a guess."""
+        topic = self._topics.get(plain_id(response.id))
+        if topic is None or topic.part != part or not _on_record(topic):
+            return
+        if topic.recheck_due and (fixed := _says_fixed(response)) is not None:
+            topic = self._rechecked(topic, fixed, response.reason)
+            if fixed:
+                return
+        if self._is_live(topic) and not self._has_spoken(topic):
+            remark = replace(
+                self._remark(response.stance, response.reason),
+                severity=response.severity if response.stance == "agree" else None,
+                changed_because=stated(response.changed_because),
+                drawback=stated(response.drawback),
+            )
+            self._add_remark(topic, remark)
+
+    def _raise(self, evidence: Evidence, part: int) -> None:
+        remark = replace(self._remark("agree", evidence.argument), severity=evidence.severity)
+        twin = self._twin_of(evidence)
+        if twin is None:
+            evidence = replace(evidence, id=f"F{len(self._topics) + 1}")
+            self.put(Topic(evidence=evidence, remarks=[remark], part=part))
+            return
+        if twin.recheck_due:
+            twin = self._rechecked(twin, False, evidence.argument)
+        twin = _with_quote(twin, evidence, part)
+        self.put(twin)
+        if twin.decision and twin.decision.verdict == "reject":
+            self.put(replace(twin, remarks=[*twin.remarks, replace(remark, counted=False, after_decision=True)]))
+        elif not self._is_live(twin):
+            return
+        elif twin.author.side != self.side:
+            self._add_remark(twin, replace(remark, found_too=True))
+        elif evidence.argument != twin.evidence.argument:
+            self._add_remark(twin, remark)  # its author's new words may be worth reading
+
+    def _twin_of(self, evidence: Evidence) -> Topic | None:
+        if not evidence.has_weight:
+            return None
+        named = self._topics.get(plain_id(evidence.point))
+        if named and _on_record(named) and (named.code_gone or evidence.proof) and not self._just_raised(named):
+            return named
+        return next((topic for topic in self.topics if _on_record(topic) and self._repeats(evidence, topic)), None)
+
+    def _repeats(self, evidence: Evidence, topic: Topic) -> bool:
+        """The same lines at a like severity are the same finding, unless the reviewer shows that it means another."""
+        earlier = topic.evidence
+        same_words = evidence.argument == earlier.argument
+        like_severity = _significant(evidence) == _significant(earlier)
+        if topic.code_gone:
+            return same_words and evidence.file == earlier.file
+        if not _same_place(evidence, earlier):
+            return False
+        if same_words:
+            return like_severity or topic.author.side != self.side or not self._is_live(topic)
+        if plain_id(evidence.distinct_from) in self._topics:
+            return False
+        if topic.decision:
+            # A graver fault is never lost behind a decision on a slight one.
+            return like_severity or _significant(earlier)
+        if topic.settled == "withdrawn" or not like_severity or self._just_raised(topic):
+            return False
+        last = topic.remarks[-1]
+        return not (self._has_spoken(topic) and (last.found_too or not last.agrees))
+
+    def _remark(self, stance: Agreement, reason: str) -> Remark:
+        return Remark(
+            reviewer=self.revision.reviewers[self.side],
+            side=self.side,
+            revision=self.number,
+            round=self.round,
+            stance=stance,
+            reason=reason,
+            counted=True,
+        )
+
+    def _is_of_this_turn(self, remark: Remark) -> bool:
+        return (remark.revision, remark.round, remark.side) == (self.number, self.round, self.side)
+
+    def _has_spoken(self, topic: Topic) -> bool:
+        return self._is_of_this_turn(topic.remarks[-1])
+
+    def _just_raised(self, topic: Topic) -> bool:
+        return self._is_of_this_turn(topic.author)
+
+    def _add_remark(self, topic: Topic, remark: Remark) -> None:
+        if self._standing(topic) == "deadlocked":
+            return  # it is a person's to settle now
+        counted = not _point(topic).take(_stance(remark)).refused
+        topic = replace(topic, remarks=[*topic.remarks, replace(remark, counted=counted)])
+        if rated := list(ratings(topic).values()):
+            topic = replace(topic, evidence=replace(topic.evidence, severity=worst(rated, SEVERITIES)))
+        self.put(topic)
+
+    def _rechecked(self, topic: Topic, fixed: bool, reason: str) -> Topic:
+        """Where a reviewer says both, as of two halves of a part, the fault is still there."""
+        name = self.revision.reviewers[self.side]
+        by_reviewer = {each.reviewer: each for each in topic.rechecks}
+        if name not in by_reviewer or by_reviewer[name].fixed:
+            by_reviewer[name] = Recheck(name, fixed, reason)
+        topic = replace(topic, rechecks=list(by_reviewer.values()))
+        self.put(topic)
+        return topic
+
+    def _conclude_recheck(self, topic: Topic) -> None:
+        """One reviewer who still sees the fault keeps it open. Code that is still there takes the word of both."""
+        if not topic.recheck_due:
+            return
+        fixed = [each.fixed for each in topic.rechecks]
+        mending = None
+        if fixed == [True, True]:
+            mending = Mending(self.number, "both reviewers find it fixed")
+        elif topic.code_gone and all(fixed):
+            mending = Mending(self.number, "its code is gone, and neither reviewer finds it in the new code")
+        self.put(replace(topic, recheck_due=False, mending=mending))
+
+
+def ratings(topic: Topic) -> dict[str, Severity]:
+    """The severity that each reviewer who holds the finding last gave it."""
+    rated: dict[str, Severity] = {}
+    for remark in topic.remarks:
+        if remark.counted and not remark.agrees:
+            rated.pop(remark.reviewer, None)
+        elif remark.counted and remark.severity:
+            rated[remark.reviewer] = remark.severity
+    return rated
+
+
+def _on_record(topic: Topic) -> bool:
+    """What failed its check or is fixed is not shown to the reviewers, and nothing that they say is about it."""
+    return topic.evidence.has_weight and not topic.mending
+
+
+def _point(topic: Topic) -> Point:
+    stances = tuple(_stance(remark) for remark in topic.remarks if remark.counted)
+    return Point(topic.id, _significant(topic.evidence), stances)
+
+
+def _stance(remark: Remark) -> Stance:
+    return Stance(remark.side, remark.round, remark.agrees, remark.reason, remark.changed_because)
+
+
+def _says_fixed(response: Response) -> bool | None:
+    """A reply need not have `fixed`, so its stance may have to tell."""
+    if response.fixed is not None:
+        return response.fixed
+    if response.stance == "agree":
+        return False
+    return True if stated(response.changed_because) else None
+
+
+def _with_quote(topic: Topic, again: Evidence, part: int) -> Topic:
+    """The finding with what a second quote of it adds: its place in rewritten code, a fix, a better proof."""
+    evidence = topic.evidence
+    if topic.code_gone:
+        evidence = replace(again, id=topic.id, argument=evidence.argument, severity=evidence.severity)
+        evidence = replace(evidence, title=topic.evidence.title, proof=again.proof or topic.evidence.proof)
+        topic = replace(topic, code_gone=False, in_change=True, part=part)
+    if again.proof and evidence.proof_status != "PROVED":
+        evidence = replace(evidence, proof=again.proof, patch=again.patch)
+        evidence = replace(evidence, patch_status=again.patch_status, replacements=again.replacements)
+    return replace(topic, evidence=replace(evidence, fix=topic.evidence.fix or again.fix))
+
+
+def _significant(evidence: Evidence) -> bool:
+    return at_least(evidence.severity, "major")
+
+
+def _same_place(one: Evidence, other: Evidence) -> bool:
+    """One quote lies within the other. Quotes that merely touch are often about neighbouring faults."""
+    inner, outer = sorted((one.span, other.span), key=len)
+    return one.overlaps(other) and outer.start <= inner.start and inner.stop <= outer.stop

@@ -1,0 +1,143 @@
+"""Carrying a note's findings into a new revision of the code. Each keeps its id."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ab_review.briefing.parts import Part
+from ab_review.cross.discussion import Discussion
+from ab_review.evidence.check import Checker
+from ab_review.git.capture import Change
+from ab_review.proofs.prover import Prover
+from ab_review.records.base import from_data, to_data
+from ab_review.records.cross import STANDING, FindingOutcome, Mending, Revision
+from ab_review.records.cross_discussion import History, Topic
+from ab_review.records.evidence import Claim, Evidence
+from ab_review.records.scales import at_least
+
+
+@dataclass(frozen=True)
+class NewCode:
+    change: Change
+    parts: Sequence[Part]
+    checker: Checker
+    prover: Prover
+
+    def discussion(self, history: History, revision: Revision, afresh: bool) -> Discussion:
+        """The last revision goes on if it is this one. Otherwise, or with `afresh`, a new one begins."""
+        if not history.revisions:
+            return Discussion(History([revision]))
+        last = Discussion(history)
+        if last.revision.key == revision.key and not afresh:
+            last.revision = replace(revision, turns=last.revision.turns)
+            self._run_proofs_not_run(last)
+            return last
+        # A revision that nobody got to review leaves no trace.
+        revisions = [*(each for each in history.revisions if each.turns), revision]
+        changed = last.revision.tree != revision.tree
+        topics = [self._carried(_settled(last, topic, revision), len(revisions), changed) for topic in history.topics]
+        discussion = Discussion(History(revisions, topics))
+        self._run_proofs_not_run(discussion)
+        return discussion
+
+    def _run_proofs_not_run(self, discussion: Discussion) -> None:
+        """Only for findings of this revision: a test that passes on later code refutes nothing."""
+        for topic in discussion.topics:
+            raised_here = discussion.history.revisions[topic.author.revision - 1].tree == discussion.revision.tree
+            if topic.evidence.proof_status == "NOT_RUN" and raised_here and self.prover.runs:
+                discussion.put(replace(topic, evidence=self.prover.prove(topic.evidence)))
+
+    def _carried(self, topic: Topic, number: int, changed: bool) -> Topic:
+        if not topic.evidence.has_weight or self._is_hidden(topic.evidence.file):
+            return replace(topic, part=None, in_change=False, recheck_due=False)
+        found = self._found_again(topic.evidence)
+        if topic.mending and not (found and topic.code_gone):
+            return replace(topic, part=None)
+        # From here on it is not fixed, or no longer: the code that had gone is back.
+        evidence = found or topic.evidence
+        part = self._part_of(evidence)
+        code_gone = not found and not self._removal_is_committed(evidence)
+        topic = replace(topic, evidence=evidence, part=part, in_change=part is not None, code_gone=code_gone)
+        if code_gone and part is None:
+            topic = replace(topic, part=0)
+        if not (changed or topic.recheck_due):
+            return topic
+        topic = replace(topic, mending=None, rechecks=[], recheck_due=False)
+        return self._tried_again(topic, number) if _stands(topic) else topic
+
+    def _tried_again(self, topic: Topic, number: int) -> Topic:
+        """A run settles whether a proved fault is still there. Failing that, the reviewers are asked."""
+        if topic.evidence.proof_status == "PROVED":
+            answer, evidence = self.prover.recheck(topic.evidence)
+            topic = replace(topic, evidence=evidence)
+            if answer == "passes":
+                return replace(topic, mending=Mending(number, "its proof passes now"))
+            if answer == "fails":
+                return topic
+        else:
+            topic = replace(topic, evidence=replace(topic.evidence, replacements=[]))  # its lines may have moved
+        return replace(topic, recheck_due=topic.part is not None)
+
+    def _is_hidden(self, path: str) -> bool:
+        """Nothing can be said of a file that the reviewers are not shown."""
+        return self.change.private(path) or any(file.left_out for file in self.change.files if file.path == path)
+
+    def _found_again(self, evidence: Evidence) -> Evidence | None:
+        """The evidence at its present place: in its own file, or where the change has moved its code."""
+        claim = replace(from_data(to_data(evidence), Claim), line=evidence.found_line, absent=None, proof=None)
+        candidates = [claim]
+        candidates += [replace(claim, file=file.path, line=None) for file in self.change.reviewable]
+        for candidate in candidates:
+            now = self.checker.check(candidate)
+            if now.verified and now.version == evidence.version and (candidate is claim or self._is_changed(now)):
+                place = {name: getattr(now, name) for name in _PLACE}
+                return replace(evidence, **place)
+        return None
+
+    def _is_changed(self, evidence: Evidence) -> bool:
+        mark = "-" if evidence.version == "old" else "+"
+        hunks = [hunk for file in self.change.reviewable if file.path == evidence.file for hunk in file.hunks]
+        return any(each == mark and number in evidence.span for hunk in hunks for each, number in hunk.numbered())
+
+    def _removal_is_committed(self, evidence: Evidence) -> bool:
+        """A quote of removed lines also stops verifying once the old side lacks them, which mends nothing."""
+        if evidence.version != "old":
+            return False
+        claim = Claim(file=evidence.file, snippet=evidence.snippet, line=evidence.found_line, strength="weak")
+        return not self.checker.check(claim).verified
+
+    def _part_of(self, evidence: Evidence) -> int | None:
+        """Where a file is cut into several parts, the one with the nearest hunk."""
+        distances = [
+            (min((abs(hunk.new_start - evidence.span.start) for hunk in file.hunks), default=0), number)
+            for number, part in enumerate(self.parts)
+            for file in part
+            if evidence.file in (file.path, file.old_path)
+        ]
+        return min(distances)[1] if distances else None
+
+
+_PLACE = ("file", "found_line", "end_line", "lines", "lines_digest", "fingerprint")
+
+
+def _settled(last: Discussion, topic: Topic, revision: Revision) -> Topic:
+    """Only a finding that nobody has answered is still the reviewers' to argue."""
+    if topic.settled or not topic.evidence.has_weight:
+        return topic
+    outcome: FindingOutcome = last.outcome(replace(topic, decision=None, mending=None))
+    if outcome == "disputed" and at_least(topic.evidence.severity, "major"):
+        outcome = "human_decision"
+    if outcome not in ("unanswered", "never_seen"):
+        return replace(topic, settled=outcome)
+    if revision.reviewers[1 - topic.author.side] == topic.author.reviewer:
+        # The reviewers have swapped seats, and its author must not be the one to answer it.
+        side = 0 if topic.author.side else 1
+        return replace(topic, remarks=[replace(remark, side=side) for remark in topic.remarks])
+    return topic
+
+
+def _stands(topic: Topic) -> bool:
+    if topic.decision:
+        return topic.decision.verdict == "accept"
+    return topic.settled is None or topic.settled in STANDING

@@ -1,0 +1,29 @@
+"""The history that a note holds, in any version of its state."""
+
+import re
+
+from ab_review.cross.discussion import MOST_ROUNDS, Discussion
+from ab_review.records.cross import Revision
+from ab_review.records.cross_discussion import History
+from ab_review.records.notes import NoteState
+
+
+def stored_history(state: NoteState | None) -> History:
+    if state is None:
+        return History()
+    if state.content:
+        return state.content.history
+    if not state.turns:
+        return History()
+    revision = Revision(state.revision, "an earlier version", "", _reviewers_of_version_1(state), MOST_ROUNDS)
+    discussion = Discussion(History([revision]))
+    for turn in state.turns:
+        discussion.take(turn)
+    return discussion.history
+
+
+def _reviewers_of_version_1(state: NoteState) -> list[str]:
+    """It kept their names only in the headings of their turns."""
+    headings = (re.fullmatch(r"Round 1 - (.+)", block.about) for block in state.blocks)
+    names = [re.sub(r"\\(.)", r"\1", heading[1]) for heading in headings if heading]
+    return [*names, *["Reviewer A", "Reviewer B"][len(names) :]][:2]

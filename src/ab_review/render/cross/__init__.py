@@ -1,0 +1,1 @@
+"""A cross-review for a terminal, and what its note says."""

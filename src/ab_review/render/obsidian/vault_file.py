@@ -1,0 +1,47 @@
+"""A person's file as text that turns back into exactly its bytes, whatever its encoding."""
+
+import codecs
+from dataclasses import dataclass
+from pathlib import Path
+
+from ab_review.files import WIDE_BOMS, write_atomically
+
+
+class NotText(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class VaultFile:
+    """Nothing is guessed. Bytes that are not UTF-8 are held in `text` as surrogates, and written back as they were."""
+
+    text: str = ""
+    bom: bytes = b""
+    newline: str = "\n"  # which `text` has as a line feed. Mixed line ends stay in `text` as they are.
+
+    def write(self, path: Path, text: str) -> None:
+        """With this file's encoding and line ends."""
+        write_atomically(path, self.bom + text.replace("\n", self.newline).encode(*_codec(self.bom)))
+
+
+def read_vault_file(path: Path) -> VaultFile:
+    data = path.read_bytes()
+    bom = next((mark for mark in (*WIDE_BOMS, codecs.BOM_UTF8) if data.startswith(mark)), b"")
+    try:
+        text = data[len(bom) :].decode(*_codec(bom))
+    except UnicodeDecodeError:
+        raise NotText from None
+    if "\0" in text:
+        raise NotText
+    newline = "\n"
+    if "\r" in text and "\n" not in text:
+        newline = "\r"
+    elif "\n" in text and text.count("\r\n") == text.count("\n"):
+        newline = "\r\n"
+    return VaultFile(text.replace(newline, "\n"), bom, newline)
+
+
+def _codec(bom: bytes) -> tuple[str, str]:
+    if bom in WIDE_BOMS:
+        return WIDE_BOMS[bom], "surrogatepass"
+    return "utf-8", "surrogateescape"
