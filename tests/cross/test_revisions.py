@@ -8,7 +8,7 @@ from support.cross import GUARD, PAIR, agree, cross, disagree, finding, note, or
 from support.model import Http
 from support.project import BUG, BUGGY, CHECKOUT, SOUND
 
-from ab_review.api import cross_reviews
+from ab_review import api
 from ab_review.config import Settings
 from ab_review.sandbox import check_sandbox
 
@@ -179,7 +179,7 @@ def test_decisions_and_reviews_at_once_all_land(branch, model):
     jobs = [{"decide": {f"F{number}": "reject"}, "reason": f"reason {number}"} for number in range(1, 6)] + [{}, {}]
     options = {"target": "main", "repo": branch.root, "reviewer": ["openai/a", "openai/b"]}
     with ThreadPoolExecutor(len(jobs)) as pool:
-        list(pool.map(lambda job: cross_reviews.cross("branch", **options, **job), jobs))
+        list(pool.map(lambda job: api.cross("branch", **options, **job), jobs))
     result = again(branch, model, {})
     assert (result["counts"]["decided"], len(result["revisions"]), model.calls) == (5, 2, [])
 

@@ -25,8 +25,7 @@ from support.cross import (
 from support.model import Http, Says
 from support.project import BUG
 
-from ab_review import schema
-from ab_review.api import cross_reviews
+from ab_review import api, schema
 from ab_review.cross.questions import turn_schema
 from ab_review.records.cross import Counts, CrossFinding, CrossReview, FindingOutcome, Remark, Revision
 from ab_review.records.cross_discussion import Response
@@ -277,9 +276,9 @@ def test_text_that_cannot_be_read_makes_the_review_incomplete(staged, model):
 def test_python_callers_get_a_typed_result_and_can_decide(staged, model, capfd):
     model.script(a=turn(finding()), b=turn(agree("F1")))
     options = {"repo": staged.root, "reviewer": ["openai/a", "openai/b"], "fail_on": ["major"]}
-    review = cross_reviews.cross("staged", **options)
+    review = api.cross("staged", **options)
     assert (review.status, review.exit_code, review.findings[0].found_line) == ("blocked", 1, 4)
-    review = cross_reviews.cross("staged", decide={"F1": "reject"}, reason="It is meant.", **options)
+    review = api.cross("staged", decide={"F1": "reject"}, reason="It is meant.", **options)
     assert (review.exit_code, outcomes(review.to_dict())) == (0, {"F1": "rejected"})
     assert capfd.readouterr() == ("", "")
 

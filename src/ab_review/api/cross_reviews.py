@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ab_review.api.setup import Caller, flags_of, load_settings, open_session, scope_of
+from ab_review.api.setup import Caller, flags_of, folder_of, load_settings, only_our_errors, open_session, scope_of
 from ab_review.briefing.parts import too_large
 from ab_review.config import Settings
 from ab_review.cross.decisions import read_decisions, record_decisions
@@ -28,14 +28,17 @@ from ab_review.git.scopes import Scope
 from ab_review.models.choose import Chooser
 from ab_review.models.session import Session
 from ab_review.proofs.prover import open_prover
+from ab_review.records.base import from_data, to_data
 from ab_review.records.cross import CrossReview, Decision, Reviewer, Subject
 from ab_review.records.notes import NoteContent
-from ab_review.records.report import Notice
+from ab_review.records.report import Notice, Usage
 from ab_review.render.cross import note
 from ab_review.render.cross.change_sections import change_blocks
 from ab_review.render.obsidian.daily import link_review
 from ab_review.render.obsidian.note_file import NoteFile, own_note, usual_note
 from ab_review.store import Store
+
+Decisions = Mapping[str, Decision]  # by the finding's id
 
 
 def cross(
@@ -50,28 +53,28 @@ def cross(
 ) -> CrossReview:
     """Have two models review a change into a note. With `decide`, such as `{"F2": "reject"}`, only record that."""
     decisions = read_decisions([f"{name}={verdict}" for name, verdict in (decide or {}).items()], reason)
-    folder = Path(repo or ".").absolute()
-    return run_cross(scope_of(scope, target, paths), folder, flags_of(settings), Caller(), decisions)[0]
+    with only_our_errors():
+        return cross_scope(scope_of(scope, target, paths), folder_of(repo), flags_of(settings), Caller(), decisions)
 
 
-def run_cross(
-    scope: Scope,
-    folder: Path | None,
-    flags: Mapping[str, Any],
-    caller: Caller,
-    decisions: Mapping[str, Decision] | None = None,
-) -> tuple[CrossReview, Settings]:
-    """`folder` is as for `Repo`, and takes the note when no vault is set.
+def cross_scope(
+    scope: Scope, folder: Path, flags: Mapping[str, Any], caller: Caller, decisions: Decisions | None = None
+) -> CrossReview:
+    with open_cross_review(scope, folder, flags, caller) as run:
+        return run.decide(decisions) if decisions else run.review()
 
-    An outage or a limit is in the result. Bad input and a missing model raise `ReviewError`.
-    """
-    with open_target(scope, folder, caller.progress.note, comments=not decisions) as target:
+
+@contextmanager
+def open_cross_review(
+    scope: Scope, folder: Path | None, flags: Mapping[str, Any], caller: Caller
+) -> Iterator["CrossRun"]:
+    """`folder` is as for `Repo`, and takes the note when no vault is set."""
+    with open_target(scope, folder, caller.progress.note) as target:
         repo = target.repo
         settings = load_settings(repo, flags, caller, target.comparison.policy)
+        options = _options(settings, flags, folder or Path.cwd())
         with open_session(settings, Store(repo.common_dir, repo.git_dir).cache, caller) as (session, chooser):
-            run = _Run(target, session, _options(settings, flags, (folder or Path()).absolute()))
-            review = run.decide(decisions) if decisions else run.review(chooser)
-            return replace(review, usage=session.usage()), settings
+            yield CrossRun(target, session, chooser, options)
 
 
 @dataclass(frozen=True)
@@ -95,18 +98,21 @@ def _options(settings: Settings, flags: Mapping[str, Any], folder: Path) -> _Opt
 
 
 @dataclass(frozen=True)
-class _Run:
+class CrossRun:
+    """An outage or a limit is in the result. Bad input and a missing model raise `ReviewError`."""
+
     target: Target
     session: Session
+    chooser: Chooser
     options: _Options
 
-    def review(self, chooser: Chooser) -> CrossReview:
+    def review(self) -> CrossReview:
         session, settings, change, pull = self.session, self.session.settings, self._change, self.target.pull
         if refusal := too_large(change.reviewable, settings.max_lines):
             return result_without_review(describe_subject(change, pull, ()), [_notice(refusal)])
         if not change.reviewable:
             return result_without_review(describe_subject(change, pull, ()), list(map(_notice, change.unread)))
-        seats = chooser.pair()
+        seats = self.chooser.pair()
         subject = describe_subject(change, pull, seats)
         proving = open_prover(
             change, settings, session.cache, waiting=False, embedded=subject.advisory, seconds_left=session.seconds_left
@@ -130,7 +136,7 @@ class _Run:
                 raise
             return self._linked(file, save())
 
-    def decide(self, decisions: Mapping[str, Decision]) -> CrossReview:
+    def decide(self, decisions: Decisions) -> CrossReview:
         """The note stays about the code that was reviewed, even if that has changed since."""
         with self._note() as file:
             state = file.state()
@@ -180,7 +186,7 @@ class _Run:
         errors = [*stopped, *content.unread]
         review = result_of(content.reviewed, Discussion(content.history), self.options.fail_on, errors)
         file.write(content, note.properties(review), note.blocks(review, content.change_blocks))
-        return replace(review, note=str(file.path))
+        return replace(review, note=str(file.path), usage=from_data(to_data(self.session.usage()), Usage))
 
     def _linked(self, file: NoteFile, review: CrossReview) -> CrossReview:
         """The review is safe in its note, so trouble with the daily note is only worth a warning."""

@@ -29,7 +29,7 @@ def command(words: tuple[str, ...], decide: tuple[str, ...], reason: str, **opti
     Exits 0 when the review is complete, 1 when an agreed finding reaches --fail-on, 2 on wrong usage and 3 when it
     stopped early. Running it again resumes it, or continues the note if there are new commits.
     """
-    from ab_review.api.cross_reviews import run_cross
+    from ab_review.api.cross_reviews import open_cross_review
     from ab_review.cli.progress import terminal_caller
     from ab_review.cli.scope import ask_scope, given_scope
     from ab_review.cross.decisions import read_decisions
@@ -46,9 +46,9 @@ def command(words: tuple[str, ...], decide: tuple[str, ...], reason: str, **opti
         # Every local scope has the branch's note, so a decision needs none.
         scope = Scope("staged") if decisions else ask_scope()
     flags = {name.replace("_", "-"): value for name, value in options.items()}
-    with terminal_caller() as caller:
-        review, settings = run_cross(scope, None, flags, caller, decisions)
-    if settings.format == "json":
+    with terminal_caller() as caller, open_cross_review(scope, None, flags, caller) as run:
+        review = run.decide(decisions) if decisions else run.review()
+    if run.session.settings.format == "json":
         emit(json.dump(review.to_dict()))
     else:
         emit(text.render(review, sys.stdout))
