@@ -1,5 +1,6 @@
 """The one way to talk to a model: mask, look in the cache, run the tools, read the reply, check it, repair it."""
 
+import copy
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from ab_review.models import catalog
 from ab_review.models.backend import Completion, Message, Request, Seat
 from ab_review.models.complaints import Prover, complaint_about, worth_a_repair
 from ab_review.models.prompt import fence
+from ab_review.models.remedies import refusal
 from ab_review.models.replies import Unusable, extract
 from ab_review.models.session import Session
 from ab_review.models.tools import Tool, use
@@ -26,7 +28,8 @@ T = TypeVar("T")
 TOOL_TURNS = 6
 _CALLS_A_TURN = 10
 _LONGEST_ECHO = 20_000  # characters of an unusable reply that are sent back
-_JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+")', re.DOTALL)
+# One that is cut off runs to the end. If it did not match, the search would start again at each quote within it.
+_JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -172,17 +175,17 @@ class _Conversation(Generic[T]):
                     self._accept(message)
                     self._run_tools(message["tool_calls"])
                     continue
-                if not self.repairs or completion.finish == "refusal":
+                if not self.repairs:
                     cause = f"{self.seat.role}'s reply ({self.seat.model}) could not be used: {problem}."
                     raise Incomplete(cause, "Run again, or choose a more capable model.") from None
                 # The key stays, so the good reply is kept in the place of the bad one.
                 self.repairs -= 1
                 retrying, activity = True, "repairing its reply"
                 echo = (message.get("content") or "(none)")[:_LONGEST_ECHO]
-                self.messages.append({"role": "assistant", "content": echo})
+                self.messages.append(_without_tool_calls(message) | {"content": echo})
                 self._say(f"That reply could not be used: {problem}. Send the whole JSON object, and nothing else.")
             else:
-                self._accept({"role": "assistant", "content": message["content"]})
+                self._accept(_without_tool_calls(message))
                 return reply
 
     def _call(self, final: bool, activity: str) -> Completion:
@@ -191,12 +194,12 @@ class _Conversation(Generic[T]):
         self.paid = True
         request = replace(self.request, messages=list(self.messages), final=final)
         completion = self.session.call(self.seat, request, activity)
+        if completion.finish == "refusal":
+            raise refusal(self.seat, completion)
         return replace(completion, message=_masked(completion.message, self.session.mask))
 
     def _read(self, completion: Completion) -> T:
         question, content = self.question, completion.message.get("content")
-        if completion.finish == "refusal":
-            raise Unusable("the model refused")
         if completion.finish != "stop":
             raise Unusable("it was cut off for being too long")
         if completion.message.get("tool_calls") and not content:
@@ -250,14 +253,21 @@ class _Conversation(Generic[T]):
             self.key = content_key(self.key, content)
 
 
+def _without_tool_calls(message: Message) -> Message:
+    """The rest goes back whole. Calls that we did not run have no results, which every provider refuses."""
+    return {name: value for name, value in message.items() if name != "tool_calls"}
+
+
 def _masked(message: Message, mask: Callable[[str], str]) -> Message:
     """An agent CLI can read beyond its folder, so even a reply may hold a secret."""
-    masked = {key: _mask_json(message[key], mask) for key in ("content", "reasoning_content") if message.get(key)}
-    calls = [
-        call | {"function": call["function"] | {"arguments": _mask_json(call["function"].get("arguments", ""), mask)}}
-        for call in message.get("tool_calls", ())
-    ]
-    return message | masked | ({"tool_calls": calls} if calls else {})
+    masked = copy.deepcopy(message)
+    for name in ("content", "reasoning_content"):
+        if isinstance(masked.get(name), str):
+            masked[name] = _mask_json(masked[name], mask)
+    for call in masked.get("tool_calls", ()):
+        function = call["function"]
+        function["arguments"] = _mask_json(function.get("arguments", ""), mask)
+    return masked
 
 
 def _mask_json(text: str, mask: Callable[[str], str]) -> str:
@@ -267,8 +277,14 @@ def _mask_json(text: str, mask: Callable[[str], str]) -> str:
         try:
             plain = json.loads(piece, strict=False)
         except ValueError:
-            return f'"{mask(piece[1:-1])}"'
-        return piece if (hidden := mask(plain)) == plain else json.dumps(hidden)
+            inner = piece[1:].removesuffix('"')
+            return f'"{mask(inner)}{piece[1 + len(inner) :]}'
+        hidden = mask(plain)
+        if hidden == plain:
+            return piece
+        return json.dumps(hidden)
 
     pieces = _JSON_STRING.split(text)
-    return "".join(literal(piece) if number % 2 else mask(piece) for number, piece in enumerate(pieces))
+    pieces[::2] = map(mask, pieces[::2])
+    pieces[1::2] = map(literal, pieces[1::2])
+    return "".join(pieces)

@@ -4,11 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-Message = dict[str, Any]
+Message = dict[str, Any]  # in OpenAI's chat form, with whatever else its provider wants back
+Feature = Literal[
+    "tools",
+    "response_format",
+    "together",  # tools and a schema in one request
+    "system",
+    "effort-level",  # an effort other than low, medium or high
+    "effort",
+    "web",
+    "unstreamed",
+]
 FaultKind = Literal[
     "busy",  # 429, 5xx or no connection: worth another attempt
     "key",  # the key or login is missing or refused
     "model",  # no such model
+    "certificate",  # the server's is not trusted, or ours cannot be read
     "overflow",  # the prompt does not fit
     "rejected",  # the endpoint does not take `Fault.feature`
     "timeout",
@@ -25,13 +36,17 @@ class Seat:
     @property
     def kind(self) -> Literal["api", "cli", "local"]:
         prefix = self.model.partition("/")[0]
-        return "cli" if prefix == "cli" else "local" if prefix == "local" else "api"
+        if prefix == "cli":
+            return "cli"
+        if prefix == "local":
+            return "local"
+        return "api"
 
 
 @dataclass(frozen=True)
 class Request:
     model: str
-    messages: list[Message]  # in OpenAI's chat form
+    messages: list[Message]
     schema: dict[str, Any]  # already in the strict form
     tools: list[dict[str, Any]] = field(default_factory=list)
     final: bool = False  # this turn must be the answer, not a tool call
@@ -40,7 +55,7 @@ class Request:
     api_base: str | None = None
     web: bool = False
     timeout: float | None = None
-    without: Sequence[str] = ()  # features that this endpoint has rejected
+    without: Sequence[Feature] = ()  # what this endpoint has rejected
     files: Mapping[str, str] = field(default_factory=dict)  # masked copies, for an agent CLI's folder
     quotable: Mapping[str, Sequence[str]] = field(default_factory=dict)  # real lines, for constrained decoding
     ids: Sequence[str] = ()  # ids that the reply must answer, likewise
@@ -48,21 +63,25 @@ class Request:
 
 @dataclass(frozen=True)
 class Completion:
-    message: Message  # the assistant's message, as it must be sent back in a later turn
+    message: Message  # the assistant's message, whole, as it must be sent back in a later turn
     finish: Literal["stop", "length", "refusal"] = "stop"
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None  # USD; None when the price is unknown
+    refusal: str = ""  # the provider's category and explanation, if it gave any
 
 
+@dataclass(eq=False)
 class Fault(Exception):
-    def __init__(self, kind: FaultKind, detail: str, retry_after: float | None = None, feature: str = "") -> None:
-        super().__init__(detail)
-        self.kind, self.detail, self.retry_after, self.feature = kind, detail, retry_after, feature
+    kind: FaultKind
+    detail: str  # in the server's own words, and not yet masked
+    retry_after: float | None = None
+    feature: Feature | None = None
+    sent: bool = True  # False if it was known without asking the server
 
 
 class Backend(Protocol):
-    """`complete` is called from several threads at once. `close` may come at any time and ends every child."""
+    """`complete` is called from several threads at once. `close` may come at any time and ends the run's children."""
 
     def complete(self, request: Request) -> Completion:
         """One attempt. Raises `Fault`."""

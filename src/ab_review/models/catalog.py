@@ -5,24 +5,32 @@ import mmap
 import os
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from ab_review.models import network
 from ab_review.models.backend import Seat
 
 CHARACTERS_PER_TOKEN = 3.5
 OLLAMA_WINDOW = 32_768
 LOCAL_WINDOW = 8192
 _UNKNOWN_WINDOW = 128_000
+_OLLAMA_PORT = 11434
 
 
-class Provider(NamedTuple):
-    keys: tuple[str, ...]
-    bases: tuple[str, ...]
-    host: str
+@dataclass(frozen=True)
+class Provider:
+    key_variables: tuple[str, ...]
+    url_variables: tuple[str, ...]
+    default_url: str
     default_model: str | None = None
+
+    def key_in_use(self) -> str | None:
+        """The first of its variables that is set."""
+        return next((name for name in self.key_variables if os.environ.get(name, "").strip()), None)
 
 
 # In the order that `auto` tries them.
@@ -30,44 +38,90 @@ PROVIDERS = {
     "anthropic": Provider(
         ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
         ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
-        "api.anthropic.com",
+        "https://api.anthropic.com",
         "claude-sonnet-5-5",
     ),
-    "openai": Provider(("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE"), "api.openai.com", "gpt-6.2-sol"),
+    "openai": Provider(
+        ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE"), "https://api.openai.com", "gpt-6.2-sol"
+    ),
     "gemini": Provider(
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         ("GEMINI_API_BASE",),
-        "generativelanguage.googleapis.com",
+        "https://generativelanguage.googleapis.com",
         "gemini-3.8-flash",
     ),
-    "xai": Provider(("XAI_API_KEY",), ("XAI_API_BASE",), "api.x.ai", "grok-4.7"),
-    "deepseek": Provider(("DEEPSEEK_API_KEY",), ("DEEPSEEK_API_BASE",), "api.deepseek.com", "deepseek-v4-pro"),
-    "mistral": Provider(("MISTRAL_API_KEY",), ("MISTRAL_API_BASE",), "api.mistral.ai", "mistral-large-latest"),
-    "ollama_chat": Provider((), ("OLLAMA_API_BASE",), "localhost:11434"),
+    "xai": Provider(("XAI_API_KEY",), ("XAI_API_BASE",), "https://api.x.ai", "grok-4.7"),
+    "deepseek": Provider(("DEEPSEEK_API_KEY",), ("DEEPSEEK_API_BASE",), "https://api.deepseek.com", "deepseek-v4-pro"),
+    "mistral": Provider(
+        ("MISTRAL_API_KEY",),
+        ("MISTRAL_API_BASE", "MISTRAL_AZURE_API_BASE"),
+        "https://api.mistral.ai",
+        "mistral-large-latest",
+    ),
+    "ollama_chat": Provider((), ("OLLAMA_API_BASE", "OLLAMA_HOST"), f"http://localhost:{_OLLAMA_PORT}"),
 }
+# The variable that sends an agent CLI somewhere other than its maker's service.
+_CLI_URL_VARIABLES = {"claude": "ANTHROPIC_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"}
 
 
 def provider_of(model: str) -> str:
     prefix, slash, _ = model.partition("/")
     if prefix == "ollama":
         return "ollama_chat"
-    return prefix if slash else str(facts(model).get("litellm_provider", ""))
+    if slash:
+        return prefix
+    return str(facts(model).get("litellm_provider", ""))
+
+
+def url_variable(model: str) -> str | None:
+    """The variable that names this model's endpoint, if one is set."""
+    name = provider_of(model)
+    variables: tuple[str, ...] = (f"{name.upper()}_API_BASE",)
+    if name in PROVIDERS:
+        variables = PROVIDERS[name].url_variables
+    return next((variable for variable in variables if os.environ.get(variable, "").strip()), None)
 
 
 def base_url(model: str, api_base: str | None) -> str | None:
-    """The endpoint if the user has set one, by the same rule as litellm."""
-    name = provider_of(model)
-    variables = PROVIDERS[name].bases if name in PROVIDERS else (f"{name.upper()}_API_BASE",)
-    return api_base or next(filter(None, map(os.environ.get, variables)), None)
+    """The endpoint, if the user has named one. It is handed to litellm, whose own rules differ by provider."""
+    url = api_base
+    if not url and (variable := url_variable(model)):
+        url = os.environ[variable].strip()
+    if url and provider_of(model) == "ollama_chat":
+        return _ollama_root(url)
+    return url
 
 
-def key_variable(model: str) -> str:
-    """Where litellm looks for this model's key, for the user."""
+def _ollama_root(url: str) -> str:
+    """Ollama's own variable may be a bare host, or the address that it listens on. Guides add `/v1` for others."""
+    if "://" not in url:
+        host, slash, path = url.partition("/")
+        if not re.search(r":\d+$", host):
+            host = f"{host}:{_OLLAMA_PORT}"
+        url = f"http://{host}{slash}{path}"
+    url = re.sub(r"://(?:0\.0\.0\.0|\[::\]|(?=:))(?=[:/]|$)", "://127.0.0.1", url)
+    return re.sub(r"(?:/v1|/api(?:/chat)?)?/*$", "", url)
+
+
+def endpoint(model: str, api_base: str | None) -> str | None:
+    """Where the code goes: `base_url`, or the provider's own. None where only litellm knows."""
+    if url := base_url(model, api_base):
+        return url
+    if provider := PROVIDERS.get(provider_of(model)):
+        return provider.default_url
+    return None
+
+
+def key_variable(model: str) -> str | None:
+    """Where litellm looks for this model's key, as far as we know."""
     name = provider_of(model)
-    if name in PROVIDERS and PROVIDERS[name].keys:
-        return next(filter(os.environ.get, PROVIDERS[name].keys), PROVIDERS[name].keys[0])
+    provider = PROVIDERS.get(name)
+    if provider and provider.key_variables:
+        return provider.key_in_use() or provider.key_variables[0]
     usual = f"{name.upper()}_API_KEY"
-    return usual if usual in os.environ or name == "litellm_proxy" else "the provider's key or login"
+    if usual in os.environ or name == "litellm_proxy":
+        return usual
+    return None
 
 
 def destination(seat: Seat, api_base: str | None) -> str:
@@ -75,17 +129,31 @@ def destination(seat: Seat, api_base: str | None) -> str:
     if seat.kind == "local":
         return "this machine only"
     if seat.kind == "cli":
-        return f"the service that {seat.model.removeprefix('cli/').partition(':')[0]} is logged in to"
-    if url := base_url(seat.model, api_base):
-        return re.split(r"[/?#]", url.partition("://")[2] or url)[0].rpartition("@")[2]
-    name = provider_of(seat.model)
-    return PROVIDERS[name].host if name in PROVIDERS else f"{name or 'the provider'}'s API"
+        program = seat.model.removeprefix("cli/").partition(":")[0]
+        url = os.environ.get(_CLI_URL_VARIABLES.get(program, ""))
+        where = f"the service that {program} is logged in to"
+    else:
+        url = endpoint(seat.model, api_base)
+        where = f"{provider_of(seat.model) or 'the provider'}'s API"
+    if url:
+        where = network.address(url)
+    if proxy := network.proxy_for(url or "https://"):
+        where += f" through the proxy {network.address(proxy)}"
+    if _is_ollama_cloud(seat.model):
+        where += ", and on to Ollama's cloud"
+    return where
+
+
+def _is_ollama_cloud(model: str) -> bool:
+    return provider_of(model) == "ollama_chat" and model.endswith("cloud")
 
 
 def price(model: str) -> tuple[float, float] | None:
     """USD for each token in and out."""
+    if _is_ollama_cloud(model):
+        return None
     if provider_of(model) in ("local", "ollama_chat") or model == "local":
-        return (0.0, 0.0) if not model.endswith("cloud") else None
+        return 0.0, 0.0
     known = facts(model)
     if "input_cost_per_token" in known and "output_cost_per_token" in known:
         return known["input_cost_per_token"], known["output_cost_per_token"]
@@ -94,7 +162,10 @@ def price(model: str) -> tuple[float, float] | None:
 
 def cost(model: str, input_tokens: float, output_tokens: float) -> float | None:
     rates = price(model)
-    return None if rates is None else rates[0] * input_tokens + rates[1] * output_tokens
+    if rates is None:
+        return None
+    input_rate, output_rate = rates
+    return input_rate * input_tokens + output_rate * output_tokens
 
 
 def window(seat: Seat) -> int:
@@ -103,7 +174,9 @@ def window(seat: Seat) -> int:
         return LOCAL_WINDOW
     if provider_of(seat.model) == "ollama_chat":
         chosen = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
-        return int(chosen) if chosen.isdigit() and int(chosen) else OLLAMA_WINDOW
+        if chosen.isdecimal() and int(chosen):
+            return int(chosen)
+        return OLLAMA_WINDOW
     return int(facts(seat.model).get("max_input_tokens") or _UNKNOWN_WINDOW)
 
 

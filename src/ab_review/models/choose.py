@@ -2,20 +2,28 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ab_review.config import Settings
 from ab_review.errors import NoModel, ReviewError
 from ab_review.models import catalog
 from ab_review.models.backend import Seat
 
-_LOGIN_SECONDS, _OLLAMA_SECONDS = 10, 2
+_LOGIN_SECONDS = 10
+_OLLAMA_SECONDS = 2
+_CLI_VENDORS = {"claude": "anthropic", "codex": "openai"}
 HOW_TO_GET_ONE = (
     "Set a provider's key (ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY), log in to an agent CLI, "
     "start Ollama, or use `--model local`, which needs no key."
 )
 _OFFER_EMBEDDED = "No key, agent CLI or Ollama was found. Use the embedded model (a 2.5 GB download; it only advises)?"
+
+
+class Candidate(NamedTuple):
+    model: str
+    reason: str  # why it is ready to use
 
 
 @dataclass(frozen=True)
@@ -34,84 +42,104 @@ class Chooser:
             remedy = "Name one with `git config --global ab-review.model auto`, or any model in place of auto."
             raise NoModel("No model is named, and a hook sends code nowhere until one is.", remedy)
         names = {role: model or settings.model or "auto" for role, model in own.items()}
-        auto = self._auto(1)[0] if "auto" in names.values() else ""
-        pro, con, judge = (
-            self._seat(role, auto if name == "auto" else name, f"{role.lower()}-model" if own[role] else "model")
-            for role, name in names.items()
-        )
+        if "auto" in names.values():
+            [found] = self._auto(1)
+            names |= {role: found for role, name in names.items() if name == "auto"}
+        seats = []
+        for role, name in names.items():
+            setting = f"{role.lower()}-model" if own[role] else "model"
+            seats.append(self._seat(role, name, setting))
+        pro, con, judge = seats
         return pro, con, judge
 
     def pair(self) -> tuple[Seat, Seat]:
         """Two reviewers, from two vendors where that is left to us and there are two."""
-        named = list(self.settings.reviewer)
-        if len(named) > 2:
-            raise ReviewError(f"{len(named)} reviewers are named.", "Give --reviewer twice at most.")
-        settings = ["reviewer"] * len(named) + ["model"] * (2 - len(named))
-        names = named + [self.settings.model or "auto"] * (2 - len(named))
+        names = list(self.settings.reviewer)
+        if len(names) > 2:
+            raise ReviewError(f"{len(names)} reviewers are named.", "Give --reviewer twice at most.")
+        settings = ["reviewer" for _ in names]
+        while len(names) < 2:
+            names.append(self.settings.model or "auto")
+            settings.append("model")
         if "auto" in names:
-            found = self._auto(names.count("auto"), unlike=[name for name in names if name != "auto"])
-            names = [found.pop(0) if name == "auto" else name for name in names]
+            for found in self._auto(names.count("auto"), unlike=[name for name in names if name != "auto"]):
+                names[names.index("auto")] = found
         return self._seat("Reviewer A", names[0], settings[0]), self._seat("Reviewer B", names[1], settings[1])
 
     def _seat(self, role: str, model: str, setting: str) -> Seat:
-        source = self.settings.sources.get(setting, f"--{setting}")
-        if model.startswith("cli/"):
-            from ab_review.models.dialects import locate
+        seat = Seat(role, model, self.settings.sources.get(setting, f"--{setting}"))
+        if seat.kind == "cli":
+            from ab_review.models.agents import locate
 
-            locate(model, source)
-        provider = catalog.PROVIDERS.get(catalog.provider_of(model))
-        keyless = provider and provider.keys and not any(map(os.environ.get, provider.keys))
-        if provider and keyless and not catalog.base_url(model, self.settings.api_base):
-            raise NoModel(f"{model} needs a key, and {provider.keys[0]} is not set.", f"Set it, or change {source}.")
-        return Seat(role, model, source)
+            locate(model, seat.setting)
+        elif seat.kind == "api":
+            self._check_key(seat)
+        return seat
 
-    def _auto(self, count: int, unlike: list[str] | None = None) -> list[str]:
-        taken, chosen, first = set(map(vendor, unlike or [])), list[str](), None
-        for model, why in available(self.settings.api_base, self.seconds_left):
-            first = first or (model, why)
-            if vendor(model) not in taken:
-                taken.add(vendor(model))
-                chosen.append(self._announce(model, why))
+    def _check_key(self, seat: Seat) -> None:
+        variable = catalog.key_variable(seat.model)
+        if variable is None:
+            return
+        key = os.environ.get(variable, "").strip()
+        if not key.isascii() or not key.isprintable():
+            cause = f"{variable} holds a line break or another character that no key has."
+            raise NoModel(cause, "Copy the key again, and nothing with it.")
+        is_listed = catalog.provider_of(seat.model) in catalog.PROVIDERS
+        if not key and is_listed and not catalog.base_url(seat.model, self.settings.api_base):
+            raise NoModel(f"{seat.model} needs a key, and {variable} is not set.", f"Set it, or change {seat.setting}.")
+
+    def _auto(self, count: int, unlike: Sequence[str] = ()) -> list[str]:
+        """`count` models of vendors not yet seated. Where there are too few, one model takes every seat."""
+        taken = {vendor(model) for model in unlike}
+        chosen: list[str] = []
+        first: Candidate | None = None
+        for candidate in available(self.settings.api_base, self.seconds_left):
+            first = first or candidate
+            if vendor(candidate.model) not in taken:
+                taken.add(vendor(candidate.model))
+                chosen.append(self._announce(candidate))
             if len(chosen) == count:
                 return chosen
-        return (chosen or [self._announce(*(first or self._last_resort()))]) * count
+        if not chosen:
+            chosen.append(self._announce(first or self._last_resort()))
+        return [chosen[0] for _ in range(count)]
 
-    def _last_resort(self) -> tuple[str, str]:
+    def _last_resort(self) -> Candidate:
         self.seconds_left()  # a search that was cut short does not show that there is no model
         if self.settings.api_base:
             cause = f"{self.settings.source('api-base')} names an endpoint, but no model is named."
             raise NoModel(cause, "Name one that it serves, such as `--model openai/NAME`.")
         if self.in_hook or not self.confirm(_OFFER_EMBEDDED):
             raise NoModel("No model was found.", HOW_TO_GET_ONE)
-        return "local", "you agreed to it"
+        return Candidate("local", "you agreed to it")
 
-    def _announce(self, model: str, why: str) -> str:
-        where = catalog.destination(Seat("", model), self.settings.api_base)
-        self.note(f"Chose {model}, because {why}. The code goes to {where}.")
-        return model
+    def _announce(self, candidate: Candidate) -> str:
+        where = catalog.destination(Seat("", candidate.model), self.settings.api_base)
+        self.note(f"Chose {candidate.model}, because {candidate.reason}. The code goes to {where}.")
+        return candidate.model
 
 
 def vendor(model: str) -> str:
-    name = model.removeprefix("cli/").partition(":")[0] if model.startswith("cli/") else catalog.provider_of(model)
-    return {"claude": "anthropic", "codex": "openai"}.get(name, name)
+    if not model.startswith("cli/"):
+        return catalog.provider_of(model)
+    program = model.removeprefix("cli/").partition(":")[0]
+    return _CLI_VENDORS.get(program, program)
 
 
-def available(
-    api_base: str | None = None, seconds_left: Callable[[], float] = lambda: math.inf
-) -> Iterator[tuple[str, str]]:
-    """Each model that is ready to use and why, in the order of preference. Later ones are probed only if asked for."""
+def available(api_base: str | None = None, seconds_left: Callable[[], float] = lambda: math.inf) -> Iterator[Candidate]:
+    """Each model that is ready to use, in the order of preference. Later ones are probed only if asked for."""
     for name, provider in catalog.PROVIDERS.items():
-        if key := next((key for key in provider.keys if os.environ.get(key)), None):
-            yield f"{name}/{provider.default_model}", f"{key} is set"
+        if variable := provider.key_in_use():
+            yield Candidate(f"{name}/{provider.default_model}", f"{variable} is set")
     if api_base:
         return  # the user has chosen an endpoint, and what follows would send the code elsewhere
-    from ab_review.models.agent_cli import AgentCli
-    from ab_review.models.dialects import DIALECTS
+    from ab_review.models.agents import DIALECTS
+    from ab_review.models.agents.process import AgentCli
 
     for name, dialect in DIALECTS.items():
         if dialect.find() and AgentCli(f"cli/{name}").logged_in(min(_LOGIN_SECONDS, seconds_left())):
-            yield f"cli/{name}", f"{name} is logged in"
+            yield Candidate(f"cli/{name}", f"{name} is logged in")
     from ab_review.models import ollama
 
     if model := ollama.best_model(min(_OLLAMA_SECONDS, seconds_left())):
-        yield f"ollama_chat/{model}", "Ollama is running"
+        yield Candidate(f"ollama_chat/{model}", "Ollama is running")

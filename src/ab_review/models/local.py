@@ -11,8 +11,8 @@ from typing import Any
 
 from ab_review.errors import NoModel
 from ab_review.models import catalog, weights
-from ab_review.models.api import Api
 from ab_review.models.backend import Completion, Message, Request
+from ab_review.models.hosted.client import Hosted
 
 # A small model on a CPU writes a few tokens a second and rambles, so the grammar also keeps it brief.
 _LONGEST_STRING, _MOST_ITEMS, _MOST_QUOTABLE, _MOST_OUTPUT = 160, 2, 150, 2000
@@ -66,7 +66,7 @@ class Local:
         # One at a time: the second seat then reuses the first one's reading of the shared text.
         with self._turn:
             sampling = {"temperature": 0, "max_tokens": _MOST_OUTPUT, "extra_body": {"repeat_penalty": 1.1}}
-            return replace(Api().complete(narrowed, api_key=self._key, **sampling), cost=0.0)
+            return replace(Hosted().complete(narrowed, api_key=self._key, **sampling), cost=0.0)
 
     def close(self) -> None:
         """The server is a thread of this process and ends with it."""

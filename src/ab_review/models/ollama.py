@@ -1,27 +1,44 @@
 """Finding a model in a running Ollama."""
 
-import json
-import os
 import re
 from contextlib import suppress
 from http.client import HTTPException
-from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-_DEFAULT_URL = "http://localhost:11434"
+import msgspec
+
+from ab_review.models import catalog, network
+from ab_review.records.base import Record
+
+
+class _Details(Record, frozen=True):
+    family: str = ""
+
+
+class _Model(Record, frozen=True):
+    name: str
+    details: _Details | None = None
+    remote_host: str = ""
+
+    def can_review(self) -> bool:
+        """Not an embedding model, and not a cloud one: whoever runs Ollama expects the code to stay where it is."""
+        family = (self.details or _Details()).family
+        return not self.remote_host and not re.search(r"embed|bert|[:-]cloud\b", f"{self.name} {family}")
+
+
+class _Listing(Record, frozen=True):
+    models: list[_Model]
 
 
 def best_model(seconds: float) -> str | None:
     """A code model if there is one, else the first listed, which is the newest."""
-    with suppress(OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
-        url = (os.environ.get("OLLAMA_API_BASE") or _DEFAULT_URL).rstrip("/")
-        with build_opener(ProxyHandler({})).open(f"{url}/api/tags", timeout=seconds) as response:
-            names: list[str] = [model["name"] for model in json.load(response)["models"] if _can_review(model)]
+    url = f"{catalog.endpoint('ollama_chat/', None)}/api/tags"
+    proxies = {}
+    if proxy := network.proxy_for(url):
+        proxies = {"http": proxy, "https": proxy}
+    with suppress(OSError, HTTPException, ValueError, msgspec.MsgspecError):
+        with build_opener(ProxyHandler(proxies)).open(url, timeout=seconds) as response:
+            listing = msgspec.json.decode(response.read(), type=_Listing)
+        names = [model.name for model in listing.models if model.can_review()]
         return min(names, key=lambda name: not re.search("code|devstral", name))
     return None
-
-
-def _can_review(model: dict[str, Any]) -> bool:
-    """Not an embedding model, and not a cloud one: whoever runs Ollama expects the code to stay where it is."""
-    described = f"{model['name']} {(model.get('details') or {}).get('family')}"
-    return not model.get("remote_host") and not re.search(r"embed|bert|[:-]cloud\b", described)

@@ -31,7 +31,9 @@ def fence(name: str, text: str) -> str:
 
 
 def path_label(path: str) -> str:
-    return path if path.isprintable() else json.dumps(path, ensure_ascii=False)
+    if path.isprintable():
+        return path
+    return json.dumps(path, ensure_ascii=False)
 
 
 def own_lines(lines: Sequence[SourceLine]) -> str:

@@ -3,30 +3,30 @@
 import math
 import os
 import random
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
+from typing import Any, Protocol, Self, TypeVar
 
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
-from ab_review.evidence.masks import masker
-from ab_review.models.backend import Backend, Completion, Fault, Request, Seat
+from ab_review.models.backend import Backend, Completion, Fault, Feature, Request, Seat
+from ab_review.models.features import Rejections
 from ab_review.models.remedies import explain
-from ab_review.models.tally import Tally
+from ab_review.models.secrets import Secrets
+from ab_review.models.tally import Tally, unknown_price
+from ab_review.records.report import Usage
 from ab_review.store import Cache
-
-if TYPE_CHECKING:
-    from ab_review.models.worker import Worker
 
 T = TypeVar("T")
 
 _ATTEMPTS = 3
-_CALL_SECONDS = 300  # for a hosted model, when the run has no timeout
-_LONGEST_PAUSE = 61  # so that a Retry-After of one minute is honoured
+_CALL_SECONDS = 300  # for a hosted model, and the longest wait for one, when the run has no timeout
 _DOWN_AFTER = 8  # calls in a row that used up their attempts; the rest of a large change is then not tried
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Progress(Protocol):
@@ -50,16 +50,21 @@ class Session:
     def __init__(
         self, settings: Settings, cache: Cache | None, progress: Progress | None = None, in_hook: bool = False
     ) -> None:
-        self.settings, self.cache, self.in_hook = settings, cache, in_hook
+        self.settings = settings
+        self.cache = cache
+        self.in_hook = in_hook
         self.progress = progress or Silent()
-        self.mask = masker(os.environ)
         self.started = time.monotonic()
         self.tally = Tally(settings.max_cost)
-        self._keeps_warm = settings.keep_warm and os.environ.get("CI", "").lower() in ("", "0", "false")
+        self.notices: list[str] = []  # what a model could not do as asked. Each has also gone to `progress`.
+        self._secrets = Secrets(settings)
+        self.mask = self._secrets.mask
+        self._rejections = Rejections(settings, cache, self._notice)
         self._backends: dict[str, Backend] = {}
-        self._without: dict[str, set[str]] = {}
-        self._down: dict[str, list[ReviewError]] = {}
-        self._opening, self._closed = threading.Lock(), threading.Event()
+        self._outages: dict[str, list[ReviewError]] = {}
+        self._opening = threading.Lock()
+        self._noticing = threading.Lock()
+        self._closed = threading.Event()
 
     def __enter__(self) -> Self:
         return self
@@ -72,20 +77,21 @@ class Session:
         for backend in list(self._backends.values()):
             backend.close()
 
-    def usage(self) -> dict[str, Any]:
-        return self.tally.usage() | {"seconds": round(time.monotonic() - self.started, 2)}
+    def usage(self) -> Usage:
+        return self.tally.usage()
 
     def seconds_left(self) -> float:
         """Infinite without a timeout. Raises `Incomplete` once the run is cancelled or out of time."""
         if self._closed.is_set():
             raise Incomplete("The run was cancelled.")
-        if (left := self.started + (self.settings.timeout or math.inf) - time.monotonic()) <= 0:
+        left = self.started + (self.settings.timeout or math.inf) - time.monotonic()
+        if left <= 0:
             raise self._out_of_time()
         return left
 
-    def rejected(self, seat: Seat) -> set[str]:
+    def rejected(self, seat: Seat) -> set[Feature]:
         """The features, such as `tools` or `web`, that this seat's endpoint turned out not to take."""
-        return self._without.setdefault(seat.model, set())
+        return self._rejections.of(seat.model)
 
     def together(self, jobs: Sequence[Callable[[], T]], most: int | None = None) -> list[T]:
         """Run jobs at once and give their results in order. If one raises, this raises without waiting for the rest."""
@@ -104,48 +110,70 @@ class Session:
         """Raises `Incomplete` if this many USD more would pass `max-cost`."""
         self.tally.afford(estimate)
 
-    def expect(self, seats: Sequence[Seat]) -> None:
-        """A hint that these seats are about to be called."""
-        if self._keeps_warm and (hosted := [seat for seat in seats if seat.kind == "api"]):
-            cast("Worker", self._backend(hosted[0])).get_ready()
-
     def call(self, seat: Seat, request: Request, activity: str) -> Completion:
-        """One turn of one model, with as many attempts as the fault deserves."""
-        down = self._down.setdefault(seat.model, [])
-        if len(down) >= _DOWN_AFTER:
-            raise down[-1]
+        """One turn of one model, with as many attempts as the fault deserves. The reply holds none of our secrets."""
+        outages = self._outages.setdefault(seat.model, [])
+        if len(outages) >= _DOWN_AFTER:
+            raise outages[-1]
+        # Half of a surrogate pair, from a reply or a file's name, cannot be written as UTF-8.
+        request = replace(request, messages=_each_string(request.messages, _without_surrogates))
         attempt = 1
+        stepped_down = False
         while True:
-            without = sorted(self.rejected(seat))
+            sent = self._rejections.step_down(request)
             try:
-                reply = self._attempt(seat, replace(request, without=without), activity)
+                reply = self._attempt(seat, sent, activity)
+                break
             except Fault as fault:
-                pause = _pause(fault, attempt)
-                if fault.kind == "rejected" and fault.feature not in without:
-                    self.rejected(seat).add(fault.feature)
-                elif fault.kind == "busy" and attempt < _ATTEMPTS and pause < min(self.seconds_left(), _LONGEST_PAUSE):
-                    attempt += 1
-                    self.progress.doing(seat, f"busy; attempt {attempt} of {_ATTEMPTS} in {pause:.0f}s")
-                    self._closed.wait(pause)
-                elif fault.kind == "timeout":
+                if fault.kind == "timeout":
                     raise self._out_of_time() from None
+                if fault.feature and fault.feature not in sent.without:
+                    self._rejections.add(seat.model, fault.feature)
+                    stepped_down |= fault.sent
+                elif self._waited_out(seat, fault, attempt):
+                    attempt += 1
                 else:
-                    error = explain(seat, fault, attempt, self.mask, self.settings.api_base)
-                    down += [error] * (fault.kind == "busy")
+                    error = explain(seat, fault, attempt, self.settings, self._secrets.mask_error)
+                    if fault.kind == "busy":
+                        outages.append(error)
                     raise error from None
-            else:
-                down.clear()
-                return reply
+        outages.clear()
+        if stepped_down:
+            self._rejections.remember(seat.model)
+        if reply.cost is None and "max-cost" in self.settings.sources:
+            self._notice(unknown_price(seat.model, self.settings.max_cost))
+        message = _each_string(reply.message, self._secrets.hide)
+        return replace(reply, message=message, refusal=self._secrets.mask_error(reply.refusal)[:300])
+
+    def _waited_out(self, seat: Seat, fault: Fault, attempt: int) -> bool:
+        """False at once if another attempt is pointless, or could not be made in time."""
+        if fault.kind != "busy" or attempt == _ATTEMPTS:
+            return False
+        pause = fault.retry_after
+        if pause is None:
+            pause = 0.4 * 2.0**attempt * random.uniform(0.5, 1)
+        if pause >= self._seconds_for_a_call():
+            return False
+        self.progress.doing(seat, f"busy; attempt {attempt + 1} of {_ATTEMPTS} in {pause:.0f}s")
+        self._closed.wait(pause)
+        return True
 
     def _attempt(self, seat: Seat, request: Request, activity: str) -> Completion:
         self.seconds_left()
         backend = self._wait_for(lambda: self._backend(seat), None)  # opening may mean a download
-        timeout = self.seconds_left() if self.settings.timeout else None if seat.kind == "local" else _CALL_SECONDS
+        timeout: float | None = self._seconds_for_a_call()
+        if seat.kind == "local" and not self.settings.timeout:
+            timeout = None
         with self.tally.calling(request):
             self.progress.doing(seat, activity)
             reply = self._wait_for(lambda: backend.complete(replace(request, timeout=timeout)), timeout)
             self.tally.count_reply(seat.model, reply)
         return reply
+
+    def _seconds_for_a_call(self) -> float:
+        if self.settings.timeout:
+            return self.seconds_left()
+        return _CALL_SECONDS
 
     def _wait_for(self, job: Callable[[], T], timeout: float | None) -> T:
         """In a thread that can be abandoned, since a socket's own timeout does not stop a reply that trickles."""
@@ -169,8 +197,16 @@ class Session:
         cause = f"The timeout of {self.settings.timeout or _CALL_SECONDS:g} seconds ran out."
         return Incomplete(cause, "Run again (answers so far are kept), or raise the `timeout` setting.")
 
+    def _notice(self, text: str) -> None:
+        with self._noticing:
+            if text not in self.notices:
+                self.notices.append(text)
+                self.progress.note(text)
+
     def _backend(self, seat: Seat) -> Backend:
-        name = "api" if seat.kind == "api" else seat.model
+        name = seat.model
+        if seat.kind == "api":
+            name = "api"  # one serves them all
         with self._opening:
             if name not in self._backends:
                 self._backends[name] = self._open(seat)
@@ -183,17 +219,27 @@ class Session:
 
             return Local(seat.model, not self.in_hook, self.progress.note)
         if seat.kind == "cli":
-            from ab_review.models.agent_cli import AgentCli
+            from ab_review.models.agents.process import AgentCli
 
             return AgentCli(seat.model)
-        if self._keeps_warm:
-            from ab_review.models.worker import Worker
+        from ab_review.models.hosted.client import Hosted
 
-            return Worker(self.settings.keep_warm, self.progress.note)
-        from ab_review.models.api import Api
-
-        return Api()
+        if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+            return Hosted(self.settings.headers)
+        return Hosted(self.settings.headers, self.settings.keep_warm, self.progress.note)
 
 
-def _pause(fault: Fault, attempt: int) -> float:
-    return 0.4 * 2.0**attempt * random.uniform(0.5, 1) if fault.retry_after is None else fault.retry_after
+def _without_surrogates(text: str) -> str:
+    if text.isascii():
+        return text
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def _each_string(data: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(data, str):
+        return change(data)
+    if isinstance(data, list):
+        return [_each_string(each, change) for each in data]
+    if isinstance(data, dict):
+        return {name: _each_string(value, change) for name, value in data.items()}
+    return data

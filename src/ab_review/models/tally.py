@@ -1,32 +1,60 @@
 """What a run has used, and the limit on what it may spend."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from ab_review.errors import Incomplete
 from ab_review.models import catalog
-from ab_review.models.backend import Completion, Request
+from ab_review.models.backend import Completion, Fault, Request
+from ab_review.records.report import Usage
+
+TOKENS_PER_DOLLAR = 1_000_000  # what `max-cost` allows a model whose price is unknown
 
 
 class Tally:
     def __init__(self, max_cost: float) -> None:
-        self._max_cost, self._lock = max_cost, threading.Lock()
-        self._counts = dict.fromkeys(("calls", "cached_calls", "input_tokens", "output_tokens"), 0)
-        self._spent, self._reserved, self._priced = 0.0, 0.0, True
+        self._max_cost = max_cost
+        self._started = time.monotonic()
+        self._lock = threading.Lock()
+        self._calls = 0
+        self._cached_calls = 0
+        self._input_tokens = 0
+        self._output_tokens = 0
+        self._spent = 0.0
+        self._reserved = 0.0
+        self._unpriced_tokens = 0
         self._price_known: dict[str, bool] = {}  # from the list, or else once a reply has given one
+        self._every_reply_priced = True
 
-    def usage(self) -> dict[str, Any]:
-        known = self._priced and all(self._price_known.values())
-        return self._counts | {"cost_usd": round(self._spent, 6) if known else None}
+    def usage(self) -> Usage:
+        cost = None
+        if self._every_reply_priced and all(self._price_known.values()):
+            cost = round(self._spent, 6)
+        return Usage(
+            calls=self._calls,
+            cached_calls=self._cached_calls,
+            input_tokens=self._input_tokens,
+            output_tokens=self._output_tokens,
+            cost_usd=cost,
+            seconds=round(time.monotonic() - self._started, 2),
+        )
 
     def afford(self, estimate: float) -> None:
-        total = self._spent + self._reserved + estimate
-        # With no estimate, the limit can still have been passed at a price that only the replies told us.
-        if (total if estimate else self._spent) > self._max_cost:
+        """With no estimate, the limit can still have been passed at a price that only the replies told us."""
+        total = self._spent
+        if estimate:
+            total += self._reserved + estimate
+        if total > self._max_cost:
             cause = f"This would cost about ${total:.3g}, over the max-cost limit of ${self._max_cost:g}."
             raise Incomplete(cause, "Narrow the scope, choose a cheaper model or raise --max-cost.")
+        if total + self._unpriced_tokens / TOKENS_PER_DOLLAR > self._max_cost:
+            cause = (
+                f"Models of unknown price have used {self._unpriced_tokens:,} tokens, which passes the max-cost "
+                f"limit of ${self._max_cost:g} at {TOKENS_PER_DOLLAR:,} tokens to the dollar."
+            )
+            raise Incomplete(cause, "Narrow the scope or raise --max-cost.")
 
     @contextmanager
     def calling(self, request: Request) -> Iterator[None]:
@@ -37,21 +65,34 @@ class Tally:
             self.afford(estimate or 0)
             self._reserved += estimate or 0
             self._price_known.setdefault(request.model, estimate is not None)
-            self._counts["calls"] += 1
+            self._calls += 1
         try:
             yield
+        except Fault as fault:
+            if not fault.sent:
+                with self._lock:
+                    self._calls -= 1
+            raise
         finally:
             with self._lock:
                 self._reserved -= estimate or 0
 
     def count_reply(self, model: str, reply: Completion) -> None:
         with self._lock:
-            self._counts["input_tokens"] += reply.input_tokens
-            self._counts["output_tokens"] += reply.output_tokens
-            self._spent += reply.cost or 0
-            self._priced &= reply.cost is not None
+            self._input_tokens += reply.input_tokens
+            self._output_tokens += reply.output_tokens
             self._price_known[model] = True
+            if reply.cost is None:
+                self._every_reply_priced = False
+                self._unpriced_tokens += reply.input_tokens + reply.output_tokens
+            else:
+                self._spent += reply.cost
 
     def count_cached(self, turns: int) -> None:
         with self._lock:
-            self._counts["cached_calls"] += turns
+            self._cached_calls += turns
+
+
+def unknown_price(model: str, max_cost: float) -> str:
+    tokens = round(max_cost * TOKENS_PER_DOLLAR)
+    return f"The price of {model} is unknown, so the max-cost of ${max_cost:g} allows it {tokens:,} tokens."

@@ -1,0 +1,83 @@
+"""What we need to know of an agent CLI."""
+
+import json
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ab_review.models.backend import Completion, Fault, Feature, Request
+
+
+@dataclass(frozen=True)
+class Folders:
+    workspace: Path  # where the CLI runs
+    private: Path  # for files that the CLI reads and its model does not
+
+
+@dataclass(frozen=True)
+class Invocation:
+    arguments: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    copies: str = ""  # the folder of the workspace that is to hold the copies of files
+
+
+@dataclass(frozen=True)
+class Output:
+    code: int
+    stdout: str
+    stderr: str
+
+
+class Failed(Exception):
+    """What the CLI said went wrong, and the HTTP status behind it if it gave one."""
+
+    def __init__(self, said: str = "", status: object = None) -> None:
+        super().__init__(said)
+        self.status = 0
+        if isinstance(status, int) and status >= 400:
+            self.status = status
+
+
+class Dialect(ABC):
+    program: str
+    log_in: str  # the command that a user runs to log in
+
+    def find(self) -> str | None:
+        if path := shutil.which(self.program):
+            return str(Path(path).absolute())
+        return None
+
+    @abstractmethod
+    def prepare(self, request: Request, folders: Folders) -> Invocation:
+        """May write files. Raises `Fault` for a feature that the CLI lacks."""
+
+    @abstractmethod
+    def read(self, output: Output) -> Completion:
+        """Raises `Failed`, or `msgspec.ValidationError` for JSON that this CLI is not known to write."""
+
+    @abstractmethod
+    def logged_in(self, run: Callable[..., Output]) -> bool:
+        """`run` runs the program with the arguments given."""
+
+
+def lacks(feature: Feature) -> NoReturn:
+    raise Fault("rejected", f"it has no setting for {feature}", feature=feature, sent=False)
+
+
+def last_object(text: str) -> dict[str, Any]:
+    """The last JSON object that starts a line. Some CLIs print notices before it."""
+    for start in (text.rfind("\n{") + 1, 0):
+        with suppress(ValueError):
+            if isinstance(found := json.JSONDecoder().raw_decode(text[start:])[0], dict):
+                return found
+    return {}
+
+
+def completion(text: str | None, input_tokens: int, output_tokens: int, cost: float | None = None) -> Completion:
+    if text is None:
+        raise Failed
+    return Completion({"role": "assistant", "content": text}, "stop", input_tokens, output_tokens, cost)
