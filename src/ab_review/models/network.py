@@ -6,10 +6,10 @@ import sys
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-_REPLACING_AUTHORITIES = ("SSL_VERIFY", "SSL_CERT_FILE")  # litellm's own
+REPLACING_AUTHORITIES = ("SSL_VERIFY", "SSL_CERT_FILE")  # litellm's own
 _ADDING_AUTHORITIES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _CLIENT_CERTIFICATE = "SSL_CERTIFICATE"
-CERTIFICATE_VARIABLES = (*_REPLACING_AUTHORITIES, *_ADDING_AUTHORITIES, _CLIENT_CERTIFICATE)
+_CERTIFICATE_VARIABLES = (*REPLACING_AUTHORITIES, *_ADDING_AUTHORITIES, _CLIENT_CERTIFICATE)
 
 
 def address(url: str) -> str:
@@ -71,7 +71,7 @@ def proxy_variables() -> dict[str, str]:
 
 
 def certificate_settings() -> dict[str, str]:
-    return {name: os.environ[name] for name in CERTIFICATE_VARIABLES if os.environ.get(name)}
+    return {name: os.environ[name] for name in _CERTIFICATE_VARIABLES if os.environ.get(name)}
 
 
 def added_authorities() -> list[str]:

@@ -1,4 +1,4 @@
-"""Agent CLIs as models. Each has a module that says how it is run headless and read-only, and how its output is read."""
+"""Agent CLIs as models. Each has a module for how it is run headless and read-only, and how its output is read."""
 
 from ab_review.errors import NoModel
 from ab_review.models.agents.claude import Claude

@@ -57,7 +57,7 @@ def index_prices() -> None:
     litellm.get_model_info("openai/gpt-4o")
 
 
-def complete(request: Request, headers: Sequence[Sequence[str]], extra: Mapping[str, Any]) -> Completion:
+def complete(request: Request, headers: Sequence[tuple[str, str]], extra: Mapping[str, Any]) -> Completion:
     """Raises `Fault`."""
     arguments = parameters.build(request) | dict(extra)
     used = parameters.features_used(arguments)

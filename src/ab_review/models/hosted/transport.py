@@ -21,7 +21,7 @@ class Exchange:
     """One call to a model. litellm may also ask for a token or a model's details, which is not recorded."""
 
     endpoint: httpx.URL | None  # what the user was told; None if we could only name the provider
-    headers: Sequence[Sequence[str]]
+    headers: Sequence[tuple[str, str]]
     response: httpx.Response | None = None
     fault: Fault | None = None  # why there is no response
 
@@ -30,7 +30,7 @@ _current: ContextVar[Exchange] = ContextVar("exchange")
 
 
 @contextmanager
-def recording(endpoint: str | None, headers: Sequence[Sequence[str]]) -> Iterator[Exchange]:
+def recording(endpoint: str | None, headers: Sequence[tuple[str, str]]) -> Iterator[Exchange]:
     exchange = Exchange(None, headers)
     if endpoint:
         try:
@@ -59,7 +59,7 @@ class Transport(httpx.BaseTransport):
             exchange.endpoint = request.url
         to_endpoint = exchange.endpoint is not None and exchange.endpoint.netloc == request.url.netloc
         if to_endpoint:
-            request.headers.update({name: value for name, value in exchange.headers})
+            request.headers.update(dict(exchange.headers))
         if not holds_code:
             return self._send(request)
         exchange.response = exchange.fault = None

@@ -1,0 +1,60 @@
+"""A small conversation with one seat that uses all that a review does: the schema, a tool turn and a repair."""
+
+import time
+from dataclasses import dataclass
+
+from ab_review import schema
+from ab_review.errors import ReviewError
+from ab_review.models.ask import Question, ask
+from ab_review.models.backend import Seat
+from ab_review.models.prompt import prompt_file
+from ab_review.models.session import Session
+from ab_review.models.tools import Tool
+from ab_review.records.base import Record
+
+REPAIRS = 2  # the one that is forced, and one for a reply that really needs it
+
+
+class _Reply(Record, frozen=True):
+    ok: bool
+
+
+@dataclass(frozen=True)
+class LiveResult:
+    seat: Seat
+    seconds: float
+    used_tool: bool
+    error: ReviewError | None
+
+
+def check(session: Session, seat: Seat, review_schema: schema.Schema) -> LiveResult:
+    """`review_schema` is sent inside the check's own, so an endpoint that cannot take it shows that now."""
+    pings = []
+    objections = ["this test refuses every first reply, to try a repair"]
+
+    def ping() -> str:
+        pings.append(True)
+        return "pong"
+
+    def object_once(_: _Reply) -> list[str]:
+        if objections:
+            return [objections.pop()]
+        return []
+
+    fields = {"ok": {"type": "boolean"}, "unused": {"type": "array", "items": review_schema}}
+    question = Question(
+        "This is a test of the connection.",
+        "",
+        prompt_file(__file__, "live_check"),
+        {"type": "object", "properties": fields, "required": ["ok"]},
+        _Reply,
+        tools=[Tool("ping", "Answers pong.", {}, (), ping)],
+        objections=object_once,
+    )
+    started = time.monotonic()
+    error = None
+    try:
+        ask(session, seat, question)
+    except ReviewError as failure:
+        error = failure
+    return LiveResult(seat, time.monotonic() - started, bool(pings), error)
