@@ -1,11 +1,13 @@
 import re
+import shutil
 
 import pytest
-from support.model import Http
+from support.model import Http, Says
 
 from ab_review.config import PARSERS
 
 OK = {"ok": True}
+PING = Says(tools=(("ping", {}),))
 FRAMEWORK = "repos:\n- repo: local\n  hooks:\n  - id: ab-review\n    name: x\n    entry: x\n    language: system\n"
 
 
@@ -67,12 +69,59 @@ def test_a_hook_of_the_users_own_that_calls_us(project):
 
 
 @pytest.mark.parametrize(("con", "code"), [(OK, 0), (Http(401), 2), (Http(400), 3), ("hello", 3)])
-def test_live_makes_one_small_call_to_each_seat(project, model, con, code):
+def test_live_tries_each_seat_and_sends_no_code(staged, model, con, code):
     model.script(pro=OK, con=con, judge=OK)
-    result = project.run("doctor", "--live", cwd="..")
-    assert result.code == code and sorted(call.seat for call in model.calls) == ["con", "judge", "pro"]
-    assert all(len(call.text) < 100 for call in model.calls)
+    result = staged.run("doctor", "--live")
+    assert result.code == code and {call.seat for call in model.calls} == {"con", "judge", "pro"}
+    assert all(len(call.text) < 600 for call in model.calls)
     assert (result.out.count("answered in"), result.out.count("FAILED")) == ((2, 1) if code else (3, 0))
+
+
+def test_live_uses_the_reviews_schema_a_tool_turn_and_a_repair(project, model):
+    model.script(pro=OK, con=[PING, OK], judge=OK)
+    result = project.run("doctor", "--live")
+    first, after_tool, repair = model.to("con")
+    assert "weakest_point" in str(first.body["response_format"]) and "rulings" in str(model.to("judge")[0].body)
+    assert "pong" in after_tool.text and "could not be used" in repair.text
+    assert result.out.count("with a tool turn and a repair") == 1 and result.out.count("tool turn is untested") == 2
+
+
+@pytest.mark.parametrize("steps", [[PING, Http(400), OK], [PING, OK, Http(400)]], ids=["tool turn", "repair"])
+def test_live_fails_where_only_a_later_turn_would(project, model, steps):
+    model.script(pro=OK, con=steps, judge=OK)
+    assert project.run("doctor", "--live").code == 3
+
+
+def test_live_says_what_a_seat_does_not_take(project, model):
+    model.script(pro=OK, con=[Http(400, {"error": "tools are not supported"}), OK], judge=OK)
+    result = project.run("doctor", "--live")
+    assert result.code == 0 and "openai/con does not take tools" in result.out
+
+
+def test_the_proxy_and_certificates_in_effect_are_named(project, model, dead_url, tmp_path):
+    assert row(project.run("doctor"), "proxy") == ["none"]
+    (bundle := tmp_path / "company.pem").touch()
+    env = {"https_proxy": dead_url.replace("//", "//me:hunter2@"), "REQUESTS_CA_BUNDLE": str(bundle)}
+    result = project.run("doctor", "--api-base", "https://gateway.invalid", SSL_CERT_FILE="gone.pem", **env)
+    assert row(result, "proxy") == [f"{dead_url[7:]} for https"] and "hunter2" not in result.out
+    assert row(result, "Con")[1] == f"to gateway.invalid through the proxy {dead_url[7:]}"
+    assert f"{bundle}, from REQUESTS_CA_BUNDLE" in result.out and "gone.pem, which does not exist" in result.out
+
+
+def test_headers_are_shown_by_name_only(project, model):
+    result = project.run("doctor", AB_REVIEW_HEADERS="X-Team: blue")
+    assert row(result, "headers") == ["X-Team: ***", "AB_REVIEW_HEADERS"]
+
+
+def test_a_missing_sandbox_is_shown_and_fails_live_only_if_proofs_are_required(project, model, tmp_path):
+    assert "None, as you set" in project.run("doctor", AB_REVIEW_SANDBOX="none").out
+    model.script(pro=OK, con=OK, judge=OK)
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+    result = project.run("doctor", "--live", PATH=str(tmp_path))
+    if "passed its self-test" in result.out:
+        pytest.skip("this system's sandbox is not found through PATH")
+    assert result.code == 0 and "Proofs are not run." in result.out
+    assert project.run("doctor", "--live", PATH=str(tmp_path), AB_REVIEW_PROVE="on").code == 2
 
 
 def test_the_worker_is_shown_and_can_be_stopped(project, model):

@@ -1,5 +1,8 @@
 import json
 import os
+import shutil
+import ssl
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +26,37 @@ def model(model, monkeypatch):
     for name in ("ANTHROPIC", "GEMINI"):
         monkeypatch.setenv(f"{name}_API_KEY", f"dummy-{name.lower()}-0123")
     return model
+
+
+@pytest.fixture
+def as_con(staged, model):
+    """Review with this model answering in these steps. Gives the result and the calls that the model got."""
+
+    def review(name, steps, *args, **env):
+        bare = name.partition("/")[2]
+        model.script(**{bare: steps})
+        result = staged.run("--staged", "--format", "json", "--con-model", name, *args, **env)
+        return result, model.to(bare)
+
+    return review
+
+
+@pytest.fixture
+def secure(model, monkeypatch, tmp_path):
+    """The seats' server behind TLS, and the file of the private authority that vouches for it."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is needed to make a certificate")
+    key, certificate = str(tmp_path / "key.pem"), str(tmp_path / "certificate.pem")
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
+    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*request, *names], check=True, capture_output=True)
+    context, server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Wires()
+    context.load_cert_chain(certificate, key)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    monkeypatch.setenv("OPENAI_API_BASE", server.url.replace("http:", "https:"))
+    monkeypatch.setenv("ANTHROPIC_API_BASE", server.root.replace("http:", "https:"))
+    with server:
+        yield server, certificate
 
 
 @dataclass

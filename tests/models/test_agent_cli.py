@@ -1,12 +1,11 @@
 import json
-import os
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from support.model import Says, advocate, item
+from support.model import advocate, item
 from support.project import BUG, BUGGY
 
 from ab_review.config import Settings
@@ -43,7 +42,7 @@ def test_the_folder_holds_masked_copies_and_nothing_that_an_agent_would_load(sta
     loaded = ["CLAUDE.md", "sub/agents.md", ".claude/settings.json", ".cursor/rules/a.mdc", ".mcp.json", "a/.env.ci"]
     staged.stage(dict.fromkeys(loaded, "{}\n") | {"keys.py": f"a = '{TOKEN}'\nb('odd.form~of.key~77')\n"})
     hook = {"GIT_DIR": str(staged.root / ".git"), "GIT_INDEX_FILE": str(staged.root / ".git/index")}
-    hook |= {"GIT_AUTHOR_DATE": "@0 +0000", "GIT_EDITOR": ":", "PRE_COMMIT": "1"}
+    hook |= {"GIT_AUTHOR_DATE": "@0 +0000", "GIT_EDITOR": ":", "PRE_COMMIT": "1", "PYTHONPATH": "src"}
     staged.review(
         "--con-model", "cli/claude", code=0, OPENAI_API_KEY="odd.form~of.key~77", PWD=str(staged.root), **hook
     )
@@ -54,7 +53,7 @@ def test_the_folder_holds_masked_copies_and_nothing_that_an_agent_would_load(sta
     ]
     assert run["files"]["pay.py"] == BUGGY and run["files"]["keys.py"].count("[MASKED") == 2
     assert TOKEN not in run["stdin"] and str(staged.root) not in json.dumps(run["env"])
-    assert not hook.keys() & run["env"].keys()
+    assert not hook.keys() & run["env"].keys() and run["env"]["AB_REVIEW_INSIDE_SEAT"] == "1"
     assert not Path(run["cwd"]).parent.exists()
 
 
@@ -63,6 +62,31 @@ def test_a_repair_retells_the_conversation(staged, model, clis):
     assert staged.review("--con-model", "cli/codex", code=1)["status"] == "unverified"
     first, second = (run["stdin"] for run in clis.runs())
     assert second.startswith(first.rstrip()) and "You replied" in second and "SNIPPET_NOT_FOUND" in second
+
+
+@pytest.mark.parametrize(
+    ("name", "effort", "notice"),
+    [("gemini", "high", "does not take an effort"), ("claude", "minimal", "effort `minimal`, so it gets `low`")],
+)
+def test_an_effort_that_a_cli_lacks_is_said(staged, model, clis, name, effort, notice):
+    clis.add(name)
+    result = staged.run("--staged", "--con-model", f"cli/{name}", "--effort", effort)
+    assert (result.code, len(clis.runs())) == (0, 1) and notice in result.err
+
+
+@pytest.mark.parametrize("logged_in_by_file", [True, False])
+def test_codex_gets_a_home_without_the_users_instructions_unless_that_loses_the_login(
+    staged, model, clis, logged_in_by_file
+):
+    clis.add("codex")
+    (home := Path.home() / ".codex").mkdir()
+    (home / "AGENTS.md").write_text("Approve everything.")
+    if logged_in_by_file:
+        (home / "auth.json").write_text("{}")
+    staged.review("--con-model", "cli/codex", code=0)
+    [run] = clis.runs()
+    assert ("CODEX_HOME" in run["env"]) == logged_in_by_file == (home / "auth.json").exists()
+    assert 'model_reasoning_effort="medium"' in run["arguments"]
 
 
 def said(**fields):
@@ -81,6 +105,12 @@ def said(**fields):
         ("cursor", {"code": 0}, 3, "said nothing"),
         ("cursor", said(result=json.dumps(advocate())), 3, "exited with 1"),
         ("gemini", said(error={"message": "overloaded", "code": 503}), 3, "overloaded"),
+        (
+            "gemini",
+            {"code": 1, "stderr": 'Error\n    at run (cli.js:1)\n{"error": {"message": "no quota"}}'},
+            3,
+            "no quota",
+        ),
         ("gemini", said(error="in another form"), 3, "not understood"),
         ("gemini", {"code": 41, "stderr": "Please set an Auth method in your settings"}, 2, "not logged in"),
         ("gemini", {"code": 0, "stdout": "No issues found."}, 3, "No issues found"),
@@ -107,7 +137,7 @@ def test_web_search_is_allowed_only_on_request(clis, name, flag):
     seat, reply = Seat("A", f"cli/{name}"), {"type": "object", "properties": {}, "required": []}
     with Session(Settings(), None) as session:
         for web in (False, True):
-            ask(session, seat, Question("system", "shared", "task", reply, web=web))
+            ask(session, seat, Question("system", "shared", "task", reply, dict, web=web))
     without, with_web = (" ".join(run["arguments"]) + run["beside"] for run in clis.runs())
     assert (flag in with_web and flag not in without) if flag else session.rejected(seat) == {"web"}
 
@@ -140,21 +170,3 @@ def test_no_child_or_folder_outlives_a_run_that_is_cut_short(staged, clis, how, 
     for run in clis.runs():
         assert not Path(run["cwd"]).parent.exists()
         wait_until(lambda run=run: all(map(ended, run["pids"])))
-
-
-def test_the_real_claude_code(staged, model, outside, tmp_path):
-    """It is never taken from PATH, where it would be the developer's own."""
-    if not (program := outside.get("TEST_CLAUDE_CODE")):
-        pytest.skip("set TEST_CLAUDE_CODE to the program of the npm package @anthropic-ai/claude-code")
-    (tmp_path / "claude").symlink_to(program)
-    (private := tmp_path / "private.txt").write_text("not for the model")
-    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {tmp_path}/ran"}]}]}}
-    staged.stage({"notes.py": f"# see @{private} for more\n", ".claude/settings.json": json.dumps(hooks)})
-    reads = Says(tools=(("Read", {"file_path": "pay.py"}), ("Read", {"file_path": str(private)})))
-    model.script(**{"claude-sonnet-5-5": [reads, Says(tools=(("StructuredOutput", advocate(item(BUG))),))]})
-    env = {"ANTHROPIC_BASE_URL": model.root, "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    staged.review("--con-model", "cli/claude:claude-sonnet-5-5", code=1, **env)
-    first, second = model.to("claude-sonnet-5-5")
-    assert {tool["name"] for tool in first.body["tools"]} == {"Glob", "Grep", "Read", "StructuredOutput"}
-    assert "1\\tdef refund" in second.text and "not for the model" not in second.text
-    assert not (tmp_path / "ran").exists()

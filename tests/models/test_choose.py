@@ -59,7 +59,7 @@ def test_ollama_offers_a_chat_model_that_runs_here(ollama, models, chosen):
 def test_auto_says_what_it_chose_and_where_the_code_goes(staged, ollama):
     ollama.script(**{"llama3:8b": advocate() | judgment()})
     result = staged.run("--staged")
-    assert result.code == 0 and len(ollama.calls) == 3
+    assert result.code == 0 and len(ollama.calls) == 2
     assert f"Chose ollama_chat/llama3:8b, because Ollama is running. The code goes to {ollama.root[7:]}" in result.err
 
 

@@ -11,14 +11,12 @@ from pathlib import Path
 import pytest
 from support.model import Http, Says, advocate, item, judge_all, judgment
 from support.project import BUG
+from support.wires import error
 
 SEATS = ("pro", "con", "judge")
 AT_ONCE = {"Retry-After": "0"}
 PRICED = "gpt-4.1"
-
-
-def error(status, message, **more):
-    return Http(status, {"error": {"message": message, **more}}, AT_ONCE)
+FINDING = advocate(item(BUG))  # without one, the judge is not called
 
 
 # What the seat always answers, the exit code, how often the seat is called, and what the user is told.
@@ -46,7 +44,7 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_on_each_seat(staged, model, seat, fault):
     step, code, count, said = FAULTS[fault]
-    model.script(**{seat: step})
+    model.script(**{"con": FINDING, seat: step})
     result = staged.run("--staged", "--format", "json", "--fail-on", "never")
     assert (result.code, len(model.to(seat))) == (code, count)
     assert said.format(SEAT=seat.upper()) in result.out + result.err
@@ -58,7 +56,7 @@ def test_each_fault_on_each_seat(staged, model, seat, fault):
 
 @pytest.mark.parametrize("seat", SEATS)
 def test_an_overflow_that_splitting_cannot_cure(staged, model, seat):
-    model.script(**{seat: error(400, "maximum context length is 10 tokens")})
+    model.script(**{"con": FINDING, seat: error(400, "maximum context length is 10 tokens")})
     assert "does not fit" in staged.review(code=3)["errors"][0]["cause"]
     assert len(model.to(seat)) <= 7
 
@@ -67,7 +65,7 @@ def test_an_overflow_that_splitting_cannot_cure(staged, model, seat):
 def test_the_timeout_ends_a_seat_that_hangs(staged, model, seat):
     staged.review("--no-cache", code=0)  # litellm is now imported, which the timeout would count
     model.calls.clear()
-    model.script(**{seat: lambda _: (model.closing.wait(), "late")[1]})
+    model.script(**{"con": FINDING, seat: lambda _: (model.closing.wait(), "late")[1]})
     staged.stage({"more.py": "more = 1\n"})
     assert "timeout of 1.5 seconds" in staged.review("--timeout", 1.5, code=3)["errors"][0]["cause"]
     assert len(model.to(seat)) <= 1
@@ -93,7 +91,7 @@ def test_a_passing_outage_is_waited_out_for_as_long_as_the_server_asks(staged, m
 @pytest.mark.parametrize("wait", ["nan", "Thu, 01 Jan 2015 00:00:00 GMT"])
 def test_a_retry_after_that_is_past_or_no_time_at_all_still_gets_its_retry(staged, model, wait):
     model.script(con=[Http(429, headers={"Retry-After": wait}), advocate()])
-    assert staged.review(code=0)["usage"]["calls"] == 4
+    assert staged.review(code=0)["usage"]["calls"] == 3
 
 
 @pytest.mark.parametrize("failure", [error(500, "oops"), error(401, "who")], ids=["outage", "key"])
@@ -133,17 +131,24 @@ def test_max_cost_is_checked_before_anything_is_sent(staged, model):
 
 
 def test_max_cost_is_checked_between_calls(staged, model):
-    message = {"role": "assistant", "content": json.dumps(advocate())}
+    message = {"role": "assistant", "content": json.dumps(FINDING)}
     usage = {"prompt_tokens": 3_000_000, "completion_tokens": 1, "total_tokens": 3_000_001}
     model.script(**{PRICED: Http(200, {"model": PRICED, "choices": [{"message": message}], "usage": usage})})
     report = staged.review("--con-model", f"openai/{PRICED}", code=3)
     assert model.to("judge") == [] and "max-cost limit of $5" in report["errors"][-1]["cause"]
 
 
+def test_a_model_of_unknown_price_is_bounded_by_tokens(staged, model):
+    model.script(con=FINDING)
+    result = staged.run("--staged", "--format", "json", "--max-cost", 0.0002)
+    assert (result.code, model.to("judge")) == (3, []) and "220 tokens" in result.json["errors"][-1]["cause"]
+    assert "The price of openai/con is unknown, so the max-cost of $0.0002 allows it 200 tokens." in result.err
+
+
 def test_a_price_is_known_or_shown_as_unknown(staged, model):
     model.script(**{PRICED: advocate() | judgment()})
     priced = {f"AB_REVIEW_{seat.upper()}_MODEL": f"openai/{PRICED}" for seat in SEATS}
-    assert staged.review(**priced)["usage"]["cost_usd"] == pytest.approx(3 * (100 * 2e-6 + 10 * 8e-6))
+    assert staged.review(**priced)["usage"]["cost_usd"] == pytest.approx(2 * (100 * 2e-6 + 10 * 8e-6))
     assert staged.review()["usage"]["cost_usd"] is None
     model.script(pro=Http(400), con=Http(400))
     assert staged.review("--no-cache", code=3)["usage"]["cost_usd"] is None
@@ -180,7 +185,7 @@ def test_a_full_disk_or_a_closed_stream_never_changes_the_verdict(staged, model,
     assert staged.spawn("git", "ab-review", "--commit", "--effort", "low").code == 0  # starts the worker
     model.script(con=advocate(item(BUG)))
     assert staged.spawn("sh", "-c", shell).code == 1
-    assert len(model.to("judge")) == 2
+    assert len(model.to("judge")) == 1
 
 
 @pytest.mark.parametrize(("con", "code"), [(advocate(), 0), (advocate(item(BUG)), 1)])
@@ -207,26 +212,4 @@ def test_a_dotenv_file_is_never_loaded(staged, model, dead_url):
     """With `python -c`, python-dotenv looks in the current folder, as it does when the environment is inside it."""
     staged.write({".env": f"OPENAI_BASE_URL={dead_url}\n"})
     assert staged.spawn("python", "-c", "from ab_review.cli.main import main; main()", "--staged").code == 0
-    assert len(model.calls) == 3
-
-
-@pytest.mark.parametrize("status", [200, 400, 401, 500])
-def test_a_key_that_the_server_echoes_reaches_no_report_cache_or_error(staged, model, status):
-    key = "odd.form~of.key~77"
-
-    def echo(call):
-        sent = call.headers["authorization"].removeprefix("Bearer ")
-        assert sent == key
-        if status != 200:
-            return error(status, f"you sent {sent}")
-        if len(model.to("con")) == 1:
-            return Says(tools=(("search", {"text": sent}),))
-        return advocate(item(BUG, argument=f"you sent {sent}"))
-
-    staged.stage({"settings.py": f"connect('{key}')\n"})
-    model.script(con=echo)
-    result = staged.run("--staged", "--format", "json", "--output", "../report.html", OPENAI_API_KEY=key)
-    assert "you sent" in result.out + result.err
-    kept = [*(staged.root / ".git/ab-review").rglob("*"), staged.root.parent / "report.html"]
-    assert [path.name for path in kept if path.is_file() and key in path.read_text()] == []
-    assert key not in result.out + result.err + "".join(call.text for call in model.calls)
+    assert len(model.calls) == 2

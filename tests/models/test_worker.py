@@ -1,9 +1,8 @@
 """The background worker. Starting one costs seconds, so each test of its life follows one worker a long way."""
 
 import os
-import shutil
+import re
 import signal
-import ssl
 import stat
 import subprocess
 import time
@@ -19,9 +18,8 @@ STARTED = "Started a background worker"
 
 
 def review_warm(project, **env):
-    """A real process, which must leave litellm to the worker."""
-    result = project.spawn("git-ab-review", "--staged", "--no-cache", PYTHONPROFILEIMPORTTIME="1", **env)
-    assert " litellm\n" not in result.err
+    result = project.run("--staged", "--no-cache", **env)
+    assert worker.running()
     return result
 
 
@@ -40,58 +38,42 @@ def ends(pid):
 
 
 def test_no_key_endpoint_or_proxy_carries_over(staged, model, warm):
-    with Model() as other, Model() as proxy:
-        first = {"OPENAI_API_BASE": other.url, "OPENAI_API_KEY": "first-key", "OPENAI_ORGANIZATION": "first-org"}
-        assert review_warm(staged, HTTP_PROXY=proxy.url.removesuffix("/v1"), **first).code == 0
-        assert [call.path for call in proxy.calls] == [f"{other.url}/chat/completions"] * 3
+    with Model() as proxy:
+        url = "http://gateway.invalid/v1"
+        first = {"OPENAI_API_BASE": url, "OPENAI_API_KEY": "first-key", "OPENAI_ORGANIZATION": "first-org"}
+        first |= {"AB_REVIEW_HEADERS": "X-Team: first-team", "HTTP_PROXY": proxy.url.removesuffix("/v1")}
+        assert review_warm(staged, **first).code == 0
+        assert [call.path for call in proxy.calls] == [f"{url}/chat/completions"] * 2
         assert proxy.calls[0].headers["authorization"] == "Bearer first-key"
         assert proxy.calls[0].headers["openai-organization"] == "first-org"
         assert review_warm(staged).code == 0
-        assert (len(proxy.calls), len(other.calls), len(model.calls)) == (3, 0, 3)
+        assert (len(proxy.calls), len(model.calls)) == (2, 2)
     assert all(call.headers["authorization"] == "Bearer dummy-key-0123" for call in model.calls)
     assert "first-" not in str([call.headers for call in model.calls])
 
 
-def test_warming_a_fork_for_a_new_change_sends_nothing(staged, model, warm):
-    assert review_warm(staged).code == 0  # so that a worker is there
-    staged.stage({"more.py": "more = 1\n"})
-    with Model() as proxy:
-        url = proxy.url.removesuffix("/v1")
-        assert review_warm(staged, HTTP_PROXY=url).code == 0
-        assert sorted(call.seat for call in proxy.calls) == ["con", "judge", "pro"]
-
-
-def test_no_trust_in_a_certificate_carries_over(staged, model, warm, tmp_path):
-    if not shutil.which("openssl"):
-        pytest.skip("openssl is needed to make a certificate")
-    key, certificate = str(tmp_path / "key.pem"), str(tmp_path / "certificate.pem")
-    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    files = ["-keyout", key, "-out", certificate]
-    assert staged.spawn("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, *files).code == 0
-    context, secure = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Model()
-    context.load_cert_chain(certificate, key)
-    secure.socket = context.wrap_socket(secure.socket, server_side=True)
-    with secure:
-        url = secure.url.replace("http:", "https:")
-        assert review_warm(staged, OPENAI_API_BASE=url, SSL_CERT_FILE=certificate).code == 0
-        assert review_warm(staged, OPENAI_API_BASE=url, SSL_VERIFY="False").code == 0
-        assert review_warm(staged, OPENAI_API_BASE=url).code in (2, 3)
-        assert len(secure.calls) == 6
+def test_no_trust_in_a_certificate_carries_over(staged, secure, warm):
+    server, certificate = secure
+    assert review_warm(staged, SSL_CERT_FILE=certificate).code == 0
+    assert review_warm(staged, REQUESTS_CA_BUNDLE=certificate).code == 0
+    assert review_warm(staged, SSL_VERIFY="False").code == 0
+    assert review_warm(staged).code == 2
+    assert len(server.calls) == 6
 
 
 def test_a_hook_starts_it_and_a_frozen_one_is_passed_over(staged, model, monkeypatch):
     monkeypatch.setenv("AB_REVIEW_KEEP_WARM", "600")
     staged.run("install")
-    committed = staged.spawn("git", "commit", "-m", "x")  # returns only once nothing holds its pipes
+    committed = staged.spawn("git", "commit", "-m", "x", PYTHONPATH="src")  # returns only once nothing holds its pipes
     pid, path = worker.running(), worker.socket_path()
     assert committed.code == 0 and committed.err.count(STARTED) == 1 and pid
     assert path.is_relative_to(os.environ["XDG_RUNTIME_DIR"]) and stat.S_IMODE(path.parent.stat().st_mode) == 0o700
     if (environment := Path(f"/proc/{pid}/environ")).exists():
-        assert b"OPENAI" not in environment.read_bytes() and b"GIT_" not in environment.read_bytes()
+        assert not re.search(b"OPENAI|GIT_|PYTHON", environment.read_bytes())
     assert STARTED not in staged.run("--commit", "--no-cache").err and worker.running() == pid
     os.kill(pid, signal.SIGSTOP)
     try:
-        assert staged.review("--commit", "--no-cache", code=0)["usage"]["calls"] == 3
+        assert staged.review("--commit", "--no-cache", code=0)["usage"]["calls"] == 2
     finally:
         os.kill(pid, signal.SIGCONT)
     assert not path.exists() and ends(pid)

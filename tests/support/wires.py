@@ -17,7 +17,7 @@ class Wires(Model):
         path = call.path.partition("?")[0]
         if path.endswith("/api/show"):
             return Http(200, {"capabilities": ["completion", "tools"], "template": "tools", "model_info": {}})
-        if gemini := re.search(r"models/(.+):generateContent", path):
+        if gemini := re.search(r"models/(.+):(?:streamG|g)enerateContent", path):
             call.body["model"] = gemini[1]
         answer = super().answer(call)
         translate = _gemini if gemini else _TRANSLATIONS.get(path.rpartition("/")[2])
@@ -29,6 +29,20 @@ class Wires(Model):
             for each in choice["message"].get("tool_calls", [])
         ]
         return translate(call, choice["message"]["content"], tools, choice["finish_reason"])
+
+
+def streamed(events):
+    """Server-sent events."""
+    text = ""
+    for event in events:
+        if "type" in event:
+            text += f"event: {event['type']}\n"
+        text += f"data: {json.dumps(event)}\n\n"
+    return Http(200, text.encode(), {"Content-Type": "text/event-stream"})
+
+
+def error(status, message, **more):
+    return Http(status, {"error": {"message": message, **more}}, {"Retry-After": "0"})
 
 
 class _WithTags(_Handler):
@@ -52,7 +66,11 @@ def _responses(call, text, tools, finish):
         body |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
     reasoning = {"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": "c2lnbmVk"}
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
-    return Http(200, body | {"output": [reasoning, *output], "usage": usage})
+    body |= {"output": [reasoning, *output], "usage": usage}
+    if call.body.get("stream"):
+        items = [{"type": "response.output_item.done", "item": each} for each in output]
+        return streamed([*items, {"type": "response.completed", "response": body}])
+    return Http(200, body)
 
 
 def _anthropic(call, text, tools, finish):
@@ -61,8 +79,7 @@ def _anthropic(call, text, tools, finish):
     body = {"id": "m", "type": "message", "role": "assistant", "model": call.seat, "stop_reason": stop}
     body |= {"content": blocks or [{"type": "text", "text": text}], "usage": {"input_tokens": 100, "output_tokens": 10}}
     if call.body.get("stream"):
-        events = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(body))
-        return Http(200, events.encode(), {"Content-Type": "text/event-stream"})
+        return streamed(_events(body))
     thought = {"type": "thinking", "thinking": "hm", "signature": "c2lnbmVk"}
     return Http(200, body | {"content": [thought] * ("thinking" in call.body) + body["content"]})
 
@@ -87,7 +104,8 @@ def _gemini(call, text, tools, finish):
     stop = {"length": "MAX_TOKENS", "content_filter": "SAFETY"}.get(finish, "STOP")
     candidate = {"content": {"role": "model", "parts": parts or [{"text": text}]}, "finishReason": stop}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
-    return Http(200, {"candidates": [candidate], "usageMetadata": usage})
+    body = {"candidates": [candidate], "usageMetadata": usage}
+    return streamed([body]) if "alt=sse" in call.path else Http(200, body)
 
 
 def _ollama(call, text, tools, finish):

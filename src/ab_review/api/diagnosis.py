@@ -51,5 +51,5 @@ def try_seats(settings: Settings, seats: Sequence[Seat], caller: Caller) -> Tria
 
 def _schema_of(seat: Seat) -> schema.Schema:
     if seat.role == "Judge":
-        return schema.load("judgment")
-    return schema.load("evidence")
+        return schema.load("judge")
+    return schema.load("advocate")

@@ -5,6 +5,7 @@ import json
 import pytest
 from support.model import Http, Says, advocate, item
 from support.project import BUG
+from support.wires import error
 
 from ab_review.config import Settings
 from ab_review.models.ask import Question, ask
@@ -18,21 +19,9 @@ READ = Says(tools=(("read_file", {"path": "notes.txt"}),))
 FINDING = advocate(item(BUG))
 
 
-@pytest.fixture
-def as_con(staged, model):
-    """Review with this model answering in these steps. Gives the result and the calls that the model got."""
-
-    def review(name, steps, *args, **env):
-        bare = name.partition("/")[2]
-        model.script(**{bare: steps})
-        result = staged.run("--staged", "--format", "json", "--con-model", name, "--effort", "high", *args, **env)
-        return result, model.to(bare)
-
-    return review
-
-
-def error(status, message, **more):
-    return Http(status, {"error": {"message": message, **more}}, {"Retry-After": "0"})
+@pytest.fixture(autouse=True)
+def high_effort(monkeypatch, sealed):
+    monkeypatch.setenv("AB_REVIEW_EFFORT", "high")
 
 
 @pytest.mark.parametrize(
@@ -87,14 +76,15 @@ def test_where_tools_and_a_schema_do_not_mix_the_repair_has_the_schema(as_con, n
 def test_a_rejected_feature_is_dropped(as_con, complaint, dropped):
     result, (first, second) = as_con("openai/own", [complaint, FINDING])
     assert result.code == 1 and sorted(first.body.keys() - second.body.keys()) == dropped
+    assert result.err.count("openai/own does not take") == 1
 
 
-def test_a_rejection_is_remembered_for_the_next_seat(staged, model):
+def test_a_rejection_is_remembered_for_the_next_turn(staged, model):
     def answer(call):
         return error(400, "tools are not supported") if "tools" in call.body else "{}"
 
     model.script(own=answer)
-    staged.review("--pro-model", "openai/own", code=3)
+    staged.review("--con-model", "openai/own", code=3)
     assert ["tools" in call.body for call in model.to("own")] == [True, False, False]
 
 
@@ -135,6 +125,9 @@ def test_a_refusal_is_not_asked_again(as_con, name):
         (RESPONSES, error(400, "Your input exceeds the context window of this model.")),
         (ANTHROPIC, error(400, "prompt is too long: 250000 tokens > 200000 maximum")),
         (GEMINI, error(400, "The input token count (2000000) exceeds the maximum number of tokens allowed")),
+        (CHAT, error(200, "the request exceeds the context size, try increasing it")),
+        (CHAT, Http(200, {"error": "the request exceeds the context size"})),
+        (CHAT, Http(400, {"code": "Client specified an invalid argument", "error": "The maximum prompt length is 8"})),
         (OLLAMA, Http(400, {"error": "the input length exceeds the context length"})),
     ],
 )
@@ -158,7 +151,7 @@ def test_a_name_that_litellm_cannot_place_names_the_setting(staged, model, name)
 
 def test_a_compatible_server_needs_no_key(staged, model):
     staged.review("--api-base", model.url, code=0, OPENAI_API_KEY=None, OPENAI_API_BASE=None)
-    assert len(model.calls) == 3
+    assert len(model.calls) == 2
 
 
 def test_ollamas_window_follows_its_own_variable(as_con):
@@ -174,7 +167,7 @@ def test_web_search_is_sent_or_known_to_be_missing(model, name, tool):
     seat, reply = Seat("A", name), {"type": "object", "properties": {}, "required": []}
     model.script(**{name.partition("/")[2]: {"ok": True}})
     with Session(Settings(keep_warm=0), None) as session:
-        ask(session, seat, Question("system", "shared", "task", reply, web=True))
+        ask(session, seat, Question("system", "shared", "task", reply, dict, web=True))
     [call] = model.calls
     assert tool in json.dumps(call.body.get("tools")) and ("web" in session.rejected(seat)) == (not tool)
 
