@@ -61,7 +61,8 @@ def complete(request: Request, headers: Sequence[tuple[str, str]], extra: Mappin
     """Raises `Fault`."""
     arguments = parameters.build(request) | dict(extra)
     used = parameters.features_used(arguments)
-    with recording(catalog.endpoint(request.model, request.api_base), headers) as exchange:
+    may_log_in = catalog.provider_of(request.model) not in catalog.PROVIDERS
+    with recording(catalog.endpoint(request.model, request.api_base), headers, may_log_in) as exchange:
         try:
             result = _call(arguments, used)
             completion = _read(result, exchange, request.model)

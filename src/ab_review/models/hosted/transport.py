@@ -22,6 +22,7 @@ class Exchange:
 
     endpoint: httpx.URL | None  # what the user was told; None if we could only name the provider
     headers: Sequence[tuple[str, str]]
+    may_log_in: bool  # whether a request without the code may go elsewhere, as one for a cloud's token must
     response: httpx.Response | None = None
     fault: Fault | None = None  # why there is no response
 
@@ -30,8 +31,8 @@ _current: ContextVar[Exchange] = ContextVar("exchange")
 
 
 @contextmanager
-def recording(endpoint: str | None, headers: Sequence[tuple[str, str]]) -> Iterator[Exchange]:
-    exchange = Exchange(None, headers)
+def recording(endpoint: str | None, headers: Sequence[tuple[str, str]], may_log_in: bool) -> Iterator[Exchange]:
+    exchange = Exchange(None, headers, may_log_in)
     if endpoint:
         try:
             exchange.endpoint = httpx.URL(endpoint)
@@ -53,7 +54,9 @@ class Transport(httpx.BaseTransport):
         self._pools: dict[object, httpx.HTTPTransport] = {}
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        exchange = _current.get(Exchange(None, ()))
+        exchange = _current.get(None)
+        if exchange is None:
+            raise httpx.RequestError("no call to a model is under way")
         holds_code = _HOLDS_CONVERSATION.search(request.read()) is not None
         if holds_code and exchange.endpoint is None:
             exchange.endpoint = request.url
@@ -61,7 +64,9 @@ class Transport(httpx.BaseTransport):
         if to_endpoint:
             request.headers.update(dict(exchange.headers))
         if not holds_code:
-            return self._send(request)
+            if to_endpoint or exchange.may_log_in:
+                return self._send(request)
+            raise httpx.RequestError("that is not the model's endpoint")
         exchange.response = exchange.fault = None
         try:
             if not to_endpoint:
