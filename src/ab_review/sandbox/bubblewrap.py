@@ -59,13 +59,14 @@ def _mounts(job: Job) -> list[str]:
     readable |= job.readable
 
     mounts = {path: ["--symlink", str(path.readlink())] for path in SYSTEM if path.is_symlink()}
+    mounts |= {seen: ["--symlink", str(real)] for seen, real in job.links.items()}
     mounts |= {seen: ["--ro-bind", str(real)] for seen, real in readable.items()}
     emptied = []
     for secret in job.concealed:
         for seen in _places(secret, readable):
             if not secret.is_dir():
                 mounts[seen] = ["--ro-bind", str(own / "empty")]
-            elif seen != job.top:
+            elif seen != job.top and seen not in readable:
                 mounts[seen] = ["--tmpfs"]
                 emptied.append(seen)
     mounts[Path("/tmp")] = ["--bind", str(job.tmp)]

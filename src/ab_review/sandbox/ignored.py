@@ -12,8 +12,8 @@ from ab_review.sandbox.secrets import is_secret_name
 
 _USUAL_FOLDERS = (".venv/", "venv/", "node_modules/")
 _COMPILED = (".so", ".dylib", ".node")
-_SOURCE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".go", ".rs", ".c", ".h")
-_GENERATED_NAME = re.compile(r"_*(?:\w+_)?version_*\.\w+|.*(?:_pb2|\.pb\.|_pb\.|[._]gen\.|generated).*")
+_SOURCE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".go", ".rs", ".c", ".h", "Cargo.lock")
+_GENERATED_NAME = re.compile(r"Cargo\.lock|_*(?:\w+_)?version_*\.\w+|.*(?:_pb2|\.pb\.|_pb\.|[._]gen\.|generated).*")
 _GENERATED_HEAD = re.compile(rb"(?i)@generated|auto-?generated|generated (?:by|from|file|code)|do not edit")
 _GENERATED_FOLDER = re.compile(r".*\.(?:egg|dist)-info|_*generated_*")
 _LARGEST_SOURCE = 4_000_000

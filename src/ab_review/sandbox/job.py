@@ -31,6 +31,7 @@ class Job:
     limits: Limits = field(default_factory=Limits)
     variables: Mapping[str, str] = field(default_factory=dict)
     readable: Mapping[Path, Path] = field(default_factory=dict)  # from where it is seen to where it is
+    links: Mapping[Path, Path] = field(default_factory=dict)  # other names of readable paths
     concealed: Sequence[Path] = ()  # files and folders to keep from it, should they lie in a readable folder
     shell: str = "/bin/sh"
 

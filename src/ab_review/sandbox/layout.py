@@ -70,16 +70,20 @@ class Layout:
         top, tmp = snapshot.project, snapshot.tmp
         if self._mounts:
             top, tmp = self._root, Path("/tmp")
-        readable = self._borrow(source.tree, snapshot) | _outermost(self._tools.readable)
+        tools = _outermost(self._tools.readable)
+        links = {name: real for name, real in tools.items() if name != real}
+        readable = {real: real for name, real in tools.items() if name == real} | self._borrow(source.tree, snapshot)
         path = [top / ".venv/bin", top / "node_modules/.bin", *self._tools.path]
         variables = _VARIABLES | self._tools.variables
         variables["PATH"] = _joined(path)
         variables["PYTHONPATH"] = _joined(top / folder for folder in source.python_path)
         variables["HOME"], variables["TMPDIR"] = str(tmp / "home"), str(tmp)
+        variables["GOCACHE"] = str(tmp / "go-build")
         variables["GIT_CEILING_DIRECTORIES"] = str(top.parent)
         # Models write for bash, which is not `sh` everywhere.
         shell = shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh"
-        return Job(command, snapshot.area, top, limits, variables, readable, self._concealed(readable, snapshot), shell)
+        concealed = self._concealed(readable, snapshot)
+        return Job(command, snapshot.area, top, limits, variables, readable, links, concealed, shell)
 
     def _borrow(self, tree: Tree, snapshot: Snapshot) -> dict[Path, Path]:
         borrower = Borrower(self._root, snapshot.project, self._mounts)

@@ -11,7 +11,7 @@ from ab_review.sandbox.snapshot import Snapshot, remove
 from ab_review.sandbox.watch import Cancelled
 
 PLACES, MOST_BYTES, MOST_DAYS = 8, 2_000_000_000, 14
-_SECONDS_TO_WRITE_A_FILE = 0.0002
+_SECONDS_TO_WRITE_A_FILE = 0.0003
 
 
 @dataclass(frozen=True)

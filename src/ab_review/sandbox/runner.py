@@ -1,13 +1,16 @@
 """The way in: run a command on a tree."""
 
 import os
+import posixpath
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
+from ab_review import __version__
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.evidence.masks import masker
@@ -15,10 +18,11 @@ from ab_review.files import cache_folder, decode
 from ab_review.git.repo import Repo
 from ab_review.records.runs import Run
 from ab_review.sandbox.availability import chosen_kind, run_in
-from ab_review.sandbox.job import Limits
+from ab_review.sandbox.builds import BUILD_SECONDS, Builder, builder_for
+from ab_review.sandbox.job import Job, Limits
 from ab_review.sandbox.layout import Layout, Source
 from ab_review.sandbox.pool import Pool
-from ab_review.sandbox.snapshot import Snapshot
+from ab_review.sandbox.secrets import is_secret_name, without_keys
 from ab_review.sandbox.watch import Cancelled, Watch
 from ab_review.scratch import scratch_folder
 
@@ -38,17 +42,19 @@ class Sandbox:
         mask_files: bool = False,
         stop: threading.Event | None = None,
     ) -> None:
-        """`hidden` marks private paths. `mask_files` masks secrets in the files too, which may change the code."""
+        """`hidden` marks private paths. `mask_files` masks even guessed secrets in files, which may break code."""
         self._repo, self._settings, self._hidden = repo, settings, hidden
         self._limits, self._kind, self._mask = limits or Limits(), chosen_kind(settings), masker(os.environ)
         self._mask_files, self._stop = mask_files, stop or threading.Event()
-        self._variant = b""
+        self._variant = __version__.encode()
         if mask_files:  # what is masked depends on the environment, so these files serve no later sandbox
             self._variant = os.urandom(8)
         self._sources: dict[str, Source] = {}
-        self._preparing, self._changed = threading.Lock(), threading.Condition()
+        self._built: dict[Builder, Path] = {}
+        self._preparing, self._building, self._changed = threading.Lock(), threading.Lock(), threading.Condition()
         self._running, self._closed = 0, False
         self._cleanup = ExitStack()
+        self._pool = self._open_pool()
 
     def __enter__(self) -> Self:
         return self
@@ -89,20 +95,48 @@ class Sandbox:
 
     def _run(self, tree: str, command: str, files: Mapping[str, bytes | None], limits: Limits) -> Run:
         with self._preparing:
-            layout, pool = self._layout, self._pool
             if tree not in self._sources:
-                self._sources[tree] = layout.source(tree)
+                self._sources[tree] = self._layout.source(tree)
         source = self._sources[tree]
-        source = replace(source, tree=source.tree.with_files(files))
-        with pool.take(len(source.tree.entries), self._stopped) as snapshot:
+        files = dict(files)
+        for path, data in files.items():
+            if data and (is_secret_name(path) or self._hidden(posixpath.normpath(path))):
+                raise ReviewError(f"No run may see a file named {path!r}.", "Use a file that is not private.")
+            if data and source.tree.holds(posixpath.normpath(path)):  # a patch must not bring keys back
+                files[path] = self._rewrite(data)
+        with_files = replace(source, tree=source.tree.with_files(files))
+        builder, built = builder_for(command, source.tree), None
+        if builder:
+            built = self._dependencies(builder, source)
+        with self._prepared(with_files, command, limits) as watch:
+            if builder and built:
+                builder.lay(built, watch.job)
+                watch = replace(watch, job=replace(watch.job, readable={**watch.job.readable, built: built}))
+            ended = run_in(self._kind, watch)
+        return Run(ended.exit_code, ended.limit_hit, self._shown(ended.output, watch.job))
+
+    @contextmanager
+    def _prepared(self, source: Source, command: str, limits: Limits) -> Iterator[Watch]:
+        with self._pool.take(len(source.tree.entries), self._stopped) as snapshot:
             size = snapshot.reset(self._repo, source.tree, self._rewrite, self._variant)
-            pool.note_size(snapshot, size)
-            job = layout.job(command, source, snapshot, limits)
+            self._pool.note_size(snapshot, size)
             try:
-                ended = run_in(self._kind, Watch(job, self._stopped, size))
+                yield Watch(self._layout.job(command, source, snapshot, limits), self._stopped, size)
             finally:
                 snapshot.tidy(source.tree)
-        return Run(ended.exit_code, ended.limit_hit, self._shown(ended.output, snapshot))
+
+    def _dependencies(self, builder: Builder, source: Source) -> Path | None:
+        """The compiled dependencies, made by the first run that needs them, with none of a model's files."""
+        with self._building:
+            if builder not in self._built:
+                kept = self._cleanup.enter_context(scratch_folder()).resolve() / builder.program
+                with self._prepared(source, builder.command, replace(self._limits, seconds=BUILD_SECONDS)) as watch:
+                    if run_in(self._kind, watch).exit_code == 0:
+                        builder.keep(watch.job, kept)
+                self._built[builder] = kept
+        if self._built[builder].exists():
+            return self._built[builder]
+        return None
 
     def _stopped(self) -> bool:
         return self._closed or self._stop.is_set()
@@ -110,14 +144,15 @@ class Sandbox:
     def _rewrite(self, data: bytes) -> bytes:
         if self._stopped():
             raise Cancelled
+        data = without_keys(data)
         if self._mask_files and (text := decode(data)) and (masked := self._mask(text)) != text:
             return masked.encode()
         return data
 
-    def _shown(self, output: bytes, snapshot: Snapshot) -> str:
+    def _shown(self, output: bytes, job: Job) -> str:
         """Masked before it is cut, since half a secret would not be recognised."""
-        text = output.decode(errors="replace").replace(str(snapshot.project), str(self._repo.root))
-        text = self._mask(text.replace(str(snapshot.tmp), "/tmp"))
+        text = output.decode(errors="replace").replace(str(job.project), str(self._repo.root))
+        text = self._mask(text.replace(str(job.tmp), "/tmp"))
         kept = self._limits.kept
         if len(text) <= kept:
             return text
@@ -128,8 +163,7 @@ class Sandbox:
     def _layout(self) -> Layout:
         return Layout(self._repo, self._settings.sandbox_paths, self._hidden, self._mask, self._kind == "bubblewrap")
 
-    @cached_property
-    def _pool(self) -> Pool:
+    def _open_pool(self) -> Pool:
         folder = cache_folder("snapshots")
         try:
             folder.mkdir(parents=True, exist_ok=True)

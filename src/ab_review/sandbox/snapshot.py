@@ -12,7 +12,6 @@ import msgspec
 
 from ab_review.errors import ReviewError
 from ab_review.git.repo import Repo
-from ab_review.sandbox.secrets import is_key_store
 from ab_review.sandbox.tree import LINK, PROGRAM, Tree, read_blobs
 from ab_review.sandbox.usage import size_on_disk
 
@@ -121,8 +120,8 @@ def _contents(
     stored = [path for path in paths if path not in tree.given]
     if not stored:
         return
-    for path, data in zip(stored, read_blobs(repo, [tree.entries[path] for path in stored]), strict=True):
-        if data is None or is_key_store(data):
+    for path, data in zip(stored, read_blobs(repo, tree, stored), strict=True):
+        if data is None:
             yield path, b""
         else:
             yield path, rewrite(data)

@@ -30,7 +30,7 @@ class Toolchains:
     def __init__(self, root: Path, environments: Sequence[Path], sandbox_paths: Sequence[str]) -> None:
         """`environments` are the virtualenvs in the working tree."""
         self._root, self._home = root, Path.home().resolve()
-        self.readable: dict[Path, Path] = {}
+        self.readable: dict[Path, Path] = {}  # from each name to the real one
         self.path: list[Path] = []
         self.variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         self.site_packages: list[Path] = []

@@ -14,6 +14,7 @@ from ab_review.sandbox.secrets import is_secret_name
 
 FILE, PROGRAM, LINK, SUBMODULE = b"100644", b"100755", b"120000", b"160000"
 _LARGEST_FILE = 256_000_000
+_LIST = ("ls-tree", "-r", "-z", "--full-tree", "--end-of-options")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Tree:
 
     entries: Mapping[bytes, bytes]
     folders: frozenset[bytes]
+    stores: Sequence[str]  # the object folders of its submodules
     given: Mapping[bytes, bytes] = field(default_factory=dict)  # the contents that are not git's, by path
 
     @cached_property
@@ -58,34 +60,54 @@ class Tree:
                 entries[path] = b"%s given %s" % (mode, hashlib.sha256(data).hexdigest().encode())
                 given[path] = data
                 folders.update(_parents(path))
-        return Tree(entries, frozenset(folders), given)
+        return Tree(entries, frozenset(folders), self.stores, given)
 
 
 def read_tree(repo: Repo, tree: str, hidden: Callable[[str], bool]) -> Tree:
     """Without the secret and the hidden files, and without any path that git itself would refuse to check out."""
-    entries, folders = {}, set()
-    for line in repo.run("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", tree).split(b"\0")[:-1]:
-        entry, _, path = line.partition(b"\t")
-        text = path_text(path)
-        if _is_forbidden(path) or is_secret_name(text) or hidden(text):
-            continue
-        if entry.startswith(SUBMODULE):
+    entries, folders, stores = {}, set(), []
+    listings = [(b"", repo.run(*_LIST, tree))]
+    for prefix, listing in listings:
+        for line in listing.split(b"\0")[:-1]:
+            entry, _, name = line.partition(b"\t")
+            path = prefix + name
+            text = path_text(path)
+            if _is_forbidden(path) or is_secret_name(text) or hidden(text):
+                continue
+            if not entry.startswith(SUBMODULE):
+                entries[path] = entry
+                folders.add(path.rpartition(b"/")[0])
+                continue
             folders.add(path)
-        else:
-            entries[path] = entry
-            folders.add(path.rpartition(b"/")[0])
+            if store := _submodule_store(repo, path):
+                stores.append(store)
+                inner = repo.call(*_LIST, entry.split()[2].decode(), **_reading(repo, stores))
+                listings.append((path + b"/", inner.stdout))
     folders.update([parent for folder in folders for parent in _parents(folder)])
-    return Tree(entries, frozenset(folders - {b""}))
+    return Tree(entries, frozenset(folders - {b""}), stores)
 
 
-def read_blobs(repo: Repo, entries: Sequence[bytes]) -> Iterator[bytes | None]:
-    """Each entry's content as git stores it, so no filter or hook runs. None for a file too large to copy."""
+def _submodule_store(repo: Repo, path: bytes) -> str | None:
+    """The object folder of a submodule that is checked out."""
+    git_dir = repo.maybe("rev-parse", "--resolve-git-dir", str(repo.root / os.fsdecode(path) / ".git"))
+    return git_dir and f"{git_dir}/objects"
+
+
+def _reading(repo: Repo, stores: Sequence[str]) -> dict[str, str]:
+    """The variable that makes git read these object folders too."""
+    name = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
+    return {name: os.pathsep.join(filter(None, [repo.env.get(name), *stores]))}
+
+
+def read_blobs(repo: Repo, tree: Tree, paths: Sequence[bytes]) -> Iterator[bytes | None]:
+    """Each file's content as git stores it, so no filter or hook runs. None for a file too large to copy."""
+    entries, variables = [tree.entries[path] for path in paths], repo.env | _reading(repo, tree.stores)
     with tempfile.TemporaryFile() as ids:
         ids.writelines(entry.split()[2] + b"\n" for entry in entries)
         ids.seek(0)
         command = repo.command("cat-file", "--batch", "--buffer")
         with subprocess.Popen(
-            command, cwd=repo.root, env=repo.env, stdin=ids, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            command, cwd=repo.root, env=variables, stdin=ids, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         ) as git:
             assert git.stdout
             for entry in entries:

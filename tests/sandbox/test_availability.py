@@ -1,0 +1,73 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support.project import Project
+
+from ab_review.config import Settings
+from ab_review.errors import Incomplete
+from ab_review.sandbox import Availability, check_sandbox, seatbelt
+from ab_review.sandbox.availability import remedy_for
+from ab_review.sandbox.job import Job
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are about bubblewrap")
+
+
+def test_only_the_user_can_choose_to_have_none(monkeypatch, tmp_path):
+    Project(tmp_path).write({"programs/dnf": ""})
+    (tmp_path / "programs/dnf").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "programs"))
+    missing = Availability(None, "bubblewrap is not installed.", "Run `sudo dnf install bubblewrap`.")
+    assert check_sandbox(Settings()) == missing
+    assert check_sandbox(Settings(sandbox="none")).kind == "none"
+
+
+def test_a_sandbox_that_cannot_start_is_no_failing_test(tree, open_sandbox, use_bwrap):
+    use_bwrap("echo 'bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted'; exit 1")
+    found = check_sandbox(Settings())
+    assert found.kind is None and "RTM_NEWADDR" in found.problem and found.remedy
+    with pytest.raises(Incomplete, match=r"did not start.*RTM_NEWADDR"):
+        open_sandbox().run(tree, "true")
+
+
+def test_a_sandbox_that_confines_nothing_fails_the_self_test(use_bwrap):
+    use_bwrap('while [ "$1" != --chdir ]; do shift; done; shift 2; exec "$@"')
+    assert "reached a file outside" in check_sandbox(Settings()).problem
+
+
+@pytest.mark.parametrize(
+    ("complaint", "system", "remedy"),
+    [
+        ("Failed RTM_NEWADDR", {"proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1\n"}, "Ubuntu 24.04"),
+        ("No permissions", {".dockerenv": ""}, "--security-opt seccomp=unconfined"),
+        ("No permissions", {"proc/sys/user/max_user_namespaces": "0\n"}, "max_user_namespaces=15000"),
+        ("Unknown option --disable-userns", {}, "0.8 or later"),
+        ("No permissions", {}, "AB_REVIEW_SANDBOX=none"),
+    ],
+)
+def test_the_remedy_is_for_this_system(tmp_path, complaint, system, remedy):
+    Project(tmp_path).write(system)
+    assert remedy in remedy_for("bubblewrap", complaint, tmp_path)
+
+
+def test_bubblewrap_0_8(project, tree, open_sandbox, use_bwrap, outside):
+    old = shutil.which("bwrap-0.8", path=outside["PATH"])
+    if not old:
+        pytest.skip("bubblewrap 0.8 is not installed")
+    use_bwrap(f'exec {old} "$@"')
+    project.write({"node_modules/dep/index.js": "dep\n"})
+    assert project.spawn("bwrap", "--version").out.startswith("bubblewrap 0.8")
+    run = open_sandbox().run(tree, "echo new >> a.txt; cat a.txt node_modules/dep/index.js; ls -A ~")
+    assert (run.exit_code, run.output) == (0, "one\nnew\ndep\n")
+
+
+def test_the_macos_profile_opens_the_dependencies_inside_a_closed_working_tree():
+    root, area = Path('/Users/a "b"/shop'), Path("/Users/a/cache")
+    job = Job(os.devnull, area, area, readable={root / ".venv": root / ".venv"}, concealed=[root])
+    rules = [line for line in seatbelt.profile(job).splitlines() if "/Users" in line]
+    assert [rule.split()[0] for rule in rules if "shop" in rule] == ["(deny", "(allow"]
+    assert '(subpath "/Users/a \\"b\\"/shop")' in "".join(rules)
+    assert [rule.rpartition("/")[2] for rule in rules if "file-write" in rule] == ['project"))', 'tmp"))']
+    assert "network" not in seatbelt.profile(job)
