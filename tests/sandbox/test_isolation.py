@@ -31,8 +31,8 @@ def test_a_linked_worktree_does_not_show_the_main_one_through_a_readable_folder(
     project.git("clone", "-q", ".", str(shared / "main"))
     project.git("-C", str(shared / "main"), "worktree", "add", "-q", str(tmp_path / "linked"))
     (shared / "tool").write_text("")
-    run = open_sandbox(tmp_path / "linked", sandbox_paths=(str(shared),)).run(tree, f"cd {shared}; find . | sort")
-    assert run.output.split() == [".", "./main", "./tool"]
+    run = open_sandbox(tmp_path / "linked", sandbox_paths=(str(shared),)).run(tree, f"cd {shared}; find . -type f")
+    assert run.output == "./tool\n"
 
 
 def test_private_files_and_tracked_secrets_are_absent(project, open_sandbox):

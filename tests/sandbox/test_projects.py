@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support.project import Project
 
+from ab_review.files import cache_folder
+
 SHOW = "python -c 'import dep, shop; print(dep.name, shop.side)'"
 FINDER = """
 import importlib.util, sys
@@ -54,6 +56,8 @@ def test_python_loads_the_snapshot(project, open_sandbox, monkeypatch, kind, ins
     if place.isupper() or place == "link":
         folder = Path.home() / "environments/shop"
         monkeypatch.setenv(place, str(folder))
+    if place == "envs/dev":
+        monkeypatch.setenv("VIRTUAL_ENV", str(folder))
     if place == "link":
         (project.root / ".venv").symlink_to(folder)
     packages = make_environment(folder)
@@ -198,3 +202,21 @@ def test_go_finds_its_toolchain_and_the_downloaded_modules(project, open_sandbox
     old, _ = sides(project, "shop.go", "package SIDE", {"go.mod": "module example.invalid/shop\n"})
     run = open_sandbox().run(old, "go list -f '{{.Name}}' . testing; ls $(go env GOMODCACHE)")
     assert run.output == "old\ntesting\ncache\n"
+
+
+def test_go_s_dependencies_are_built_once_by_the_user_s_own_go(project, open_sandbox, monkeypatch):
+    """The real build takes many seconds, so this `go` only notes each build in its cache."""
+    go = Path.home() / "bin/go"
+    script = '#!/bin/sh\n[ "$1" = test ] || exit 0\nmkdir -p $GOCACHE; echo {} $2 >> $GOCACHE/log; cat $GOCACHE/log\n'
+    Project(Path.home()).write({"bin/go": script.format("user")})
+    project.write({".venv/bin/go": script.format("tree")})
+    for program in (go, project.root / ".venv/bin/go"):
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{go.parent}{os.pathsep}{os.environ['PATH']}")
+    project.git("add", ".venv")
+    tree = project.commit({"go.mod": "module shop\n"})
+    for _ in range(2):
+        with open_sandbox() as sandbox:
+            assert sandbox.run(tree, "go test .").output == "user -exec\ntree .\n"
+        [log] = cache_folder("snapshots").glob("builds/*/log")
+        assert log.read_text() == "user -exec\n"

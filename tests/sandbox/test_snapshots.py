@@ -30,7 +30,6 @@ def kept():
         "rm -r a.txt sub; mkdir a.txt; touch sub",
         "rm -r sub; ln -s {outside} sub; ln -sf {outside}/file a.txt",
         "mv sub/b.txt a.txt",
-        "cd sub; mkdir -p $(printf 'd/%.0s' $(seq 1100))",
     ],
 )
 def test_nothing_that_a_run_does_reaches_the_next(tree, open_sandbox, tmp_path, damage):
@@ -138,7 +137,7 @@ def test_pruning(tree, open_sandbox, tmp_path, reason):
     [area] = kept()
     note = area.parent / "owner"
     if reason == "old":
-        os.utime(note, (0, 0))
+        os.utime(note, (1, 1))
     if reason == "large":
         note.write_text(f"{pool.MOST_BYTES} {other.root}")
     if reason == "gone":

@@ -1,20 +1,29 @@
-"""Compiling a project's dependencies once for all of a sandbox's runs. The project itself is compiled by each run.
+"""Compiling a project's dependencies once for many runs. The project itself is compiled by each run.
 
 Cargo trusts modification times, so a build of one side that reached the other would answer for the wrong code.
 """
 
+import hashlib
 import os
 import re
+import shlex
 import shutil
 import stat
-from dataclasses import dataclass
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ab_review.sandbox.job import Job
+from ab_review.sandbox.pool import MOST_DAYS
+from ab_review.sandbox.snapshot import remove
 from ab_review.sandbox.tree import Tree
+from ab_review.scratch import scratch_folder
 
 BUILD_SECONDS = 600
-_LARGEST_COPY = 100_000
+_LARGEST_COPY, _MOST_KEPT = 100_000, 3
 
 # Builds the tests, then removes every package whose source is a path.
 _CARGO = r"""
@@ -26,9 +35,10 @@ own=$(cargo tree --prefix none | sed -n 's|^\([^ ]*\) .*(/.*|-p \1|p' | sort -u)
 # Builds and vets, but does not run, a test that imports all that the module imports from outside itself.
 _GO = r"""
 imports=$(go list -e -f '{{range .Imports}}{{.}} {{end}}{{range .TestImports}}{{.}} {{end}}' ./...)
-outside=$(go list -e -f '{{if not (or .Error (and .Module .Module.Main))}}{{.ImportPath}}{{end}}' testing $imports)
+if_outside='{{if not (or .Error .DepsErrors (and .Module .Module.Main))}}{{.ImportPath}}{{end}}'
+outside=$(go list -e -f "$if_outside" testing $imports)
 mkdir _imports && { echo 'package imports'; printf 'import _ "%s"\n' $outside; } > _imports/imports_test.go
-go test -exec true ./_imports; true
+go test -exec true ./_imports || echo 'What did compile is still good.'
 """
 
 
@@ -36,37 +46,78 @@ go test -exec true ./_imports; true
 class Builder:
     program: str
     manifest: str
-    command: str  # exits 0 only if `folder` is fit to keep
+    script: str  # exits 0 only if `folder` is fit to keep
     folder: str  # in the job's area
-
-    def keep(self, job: Job, kept: Path) -> None:
-        built = job.area / self.folder
-        if built.is_dir() and not built.is_symlink():
-            shutil.move(built, kept)
-
-    def lay(self, kept: Path, job: Job) -> None:
-        """The run gets a folder of its own. Its large files are links into `kept`, which the run can only read."""
-
-        def copy_or_link(source: str, target: str) -> None:
-            facts = os.lstat(source)
-            if facts.st_size > _LARGEST_COPY:
-                Path(target).symlink_to(source)
-            elif stat.S_ISREG(facts.st_mode):
-                shutil.copy2(source, target)
-
-        if not os.path.lexists(job.area / self.folder):
-            shutil.copytree(kept, job.area / self.folder, symlinks=True, copy_function=copy_or_link)
+    runs_project_code: bool  # then its result is not trusted beyond one sandbox
 
 
 _BUILDERS = (
-    Builder("cargo", "Cargo.lock", _CARGO, "project/target"),
-    Builder("go", "go.mod", _GO, "tmp/go-build"),
+    Builder("cargo", "Cargo.lock", _CARGO, "project/target", runs_project_code=True),
+    Builder("go", "go.mod", _GO, "tmp/go-build", runs_project_code=False),
 )
 
 
-def builder_for(command: str, tree: Tree) -> Builder | None:
-    for builder in _BUILDERS:
-        builds = re.search(rf"\b{builder.program} +(?:\+\S+ +)?(?:test|run|build|vet|nextest)\b", command)
-        if builds and tree.holds(builder.manifest):
-            return builder
-    return None
+@dataclass(frozen=True)
+class Built:
+    builder: Builder
+    kept: Path
+
+    def add_to(self, job: Job) -> Job:
+        """The run gets a folder of its own. Its large files are links to the kept ones, which it can only read."""
+        target = job.area / self.builder.folder
+        if not os.path.lexists(target):
+            shutil.copytree(self.kept, target, symlinks=True, copy_function=_copy_or_link)
+        return replace(job, readable={**job.readable, self.kept: self.kept})
+
+
+class Builds:
+    def __init__(self, lasting: Path, cleanup: ExitStack) -> None:
+        """`lasting` keeps builds for later sandboxes. `cleanup` ends with this one."""
+        self._lasting, self._cleanup = lasting, cleanup
+        self._lock = threading.Lock()
+        self._places: dict[Builder, Path] = {}
+
+    def dependencies(self, command: str, tree: Tree, build: Callable[[str, str, Path], None]) -> Built | None:
+        """`build(script, folder, target)` runs a script on `tree`, and on success moves the folder to the target."""
+        for builder in _BUILDERS:
+            compiles = re.search(rf"\b{builder.program} +(?:\+\S+ +)?(?:test|run|build|vet|nextest)\b", command)
+            if compiles and tree.holds(builder.manifest):
+                with self._lock:
+                    if builder not in self._places:
+                        self._places[builder] = self._make(builder, tree, build)
+                if self._places[builder].is_dir():
+                    return Built(builder, self._places[builder])
+        return None
+
+    def _make(self, builder: Builder, tree: Tree, build: Callable[[str, str, Path], None]) -> Path:
+        program = shutil.which(builder.program)
+        if builder.runs_project_code or not program:
+            place = self._cleanup.enter_context(scratch_folder()).resolve() / builder.program
+            build(builder.script, builder.folder, place)
+            return place
+        made_from = (program, Path(program).stat().st_mtime_ns, tree.entries.get(builder.manifest.encode()))
+        place = self._lasting / hashlib.sha256(repr(made_from).encode()).hexdigest()[:16]
+        if not place.is_dir():
+            self._lasting.mkdir(exist_ok=True)
+            # The tree's own programs are first on PATH, and must have no say in what is kept.
+            path = shlex.quote(f"{Path(program).parent}:/usr/bin:/bin")
+            build(f"PATH={path}{builder.script}", builder.folder, place)
+        with suppress(OSError):
+            os.utime(place)
+        return place
+
+    def prune(self) -> None:
+        """One that was used within the hour may still be in use."""
+        with suppress(OSError):
+            ages = {place: time.time() - place.stat().st_mtime for place in self._lasting.iterdir()}
+            for rank, place in enumerate(sorted(ages, key=ages.__getitem__)):
+                if ages[place] > MOST_DAYS * 86400 or (rank >= _MOST_KEPT and ages[place] > 3600):
+                    remove(place)
+
+
+def _copy_or_link(source: str, target: str) -> None:
+    facts = os.lstat(source)
+    if facts.st_size > _LARGEST_COPY:
+        Path(target).symlink_to(source)
+    elif stat.S_ISREG(facts.st_mode):
+        shutil.copy2(source, target)

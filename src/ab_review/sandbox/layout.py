@@ -90,7 +90,7 @@ class Layout:
         # A module that was compiled from Python would hide the snapshot's source of it.
         compiled = [name for name in self._ignored.compiled if not tree.holds(_python_source(name))]
         taken: tuple[str, ...] = ()
-        names = {*self._ignored.environments, *self._ignored.node_modules, *compiled, *self._tools.in_project}
+        names = {*self._ignored.node_modules, *compiled, *self._tools.in_project}
         for name in sorted(names):
             if not tree.has_room_for(name) or name.startswith(taken) or name.split("/")[0] == ".git":
                 continue

@@ -2,11 +2,12 @@
 
 import os
 import posixpath
+import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +19,7 @@ from ab_review.files import cache_folder, decode
 from ab_review.git.repo import Repo
 from ab_review.records.runs import Run
 from ab_review.sandbox.availability import chosen_kind, run_in
-from ab_review.sandbox.builds import BUILD_SECONDS, Builder, builder_for
+from ab_review.sandbox.builds import BUILD_SECONDS, Builds
 from ab_review.sandbox.job import Job, Limits
 from ab_review.sandbox.layout import Layout, Source
 from ab_review.sandbox.pool import Pool
@@ -50,11 +51,13 @@ class Sandbox:
         if mask_files:  # what is masked depends on the environment, so these files serve no later sandbox
             self._variant = os.urandom(8)
         self._sources: dict[str, Source] = {}
-        self._built: dict[Builder, Path] = {}
-        self._preparing, self._building, self._changed = threading.Lock(), threading.Lock(), threading.Condition()
+        self._preparing, self._changed = threading.Lock(), threading.Condition()
         self._running, self._closed = 0, False
         self._cleanup = ExitStack()
-        self._pool = self._open_pool()
+        cache = self._cache()
+        self._pool, self._builds = Pool(cache, repo.root), Builds(cache / "builds", self._cleanup)
+        self._cleanup.callback(self._pool.prune)
+        self._cleanup.callback(self._builds.prune)
 
     def __enter__(self) -> Self:
         return self
@@ -105,13 +108,10 @@ class Sandbox:
             if data and source.tree.holds(posixpath.normpath(path)):  # a patch must not bring keys back
                 files[path] = self._rewrite(data)
         with_files = replace(source, tree=source.tree.with_files(files))
-        builder, built = builder_for(command, source.tree), None
-        if builder:
-            built = self._dependencies(builder, source)
+        built = self._builds.dependencies(command, source.tree, partial(self._build, source))
         with self._prepared(with_files, command, limits) as watch:
-            if builder and built:
-                builder.lay(built, watch.job)
-                watch = replace(watch, job=replace(watch.job, readable={**watch.job.readable, built: built}))
+            if built:
+                watch = replace(watch, job=built.add_to(watch.job))
             ended = run_in(self._kind, watch)
         return Run(ended.exit_code, ended.limit_hit, self._shown(ended.output, watch.job))
 
@@ -125,18 +125,12 @@ class Sandbox:
             finally:
                 snapshot.tidy(source.tree)
 
-    def _dependencies(self, builder: Builder, source: Source) -> Path | None:
-        """The compiled dependencies, made by the first run that needs them, with none of a model's files."""
-        with self._building:
-            if builder not in self._built:
-                kept = self._cleanup.enter_context(scratch_folder()).resolve() / builder.program
-                with self._prepared(source, builder.command, replace(self._limits, seconds=BUILD_SECONDS)) as watch:
-                    if run_in(self._kind, watch).exit_code == 0:
-                        builder.keep(watch.job, kept)
-                self._built[builder] = kept
-        if self._built[builder].exists():
-            return self._built[builder]
-        return None
+    def _build(self, source: Source, script: str, folder: str, target: Path) -> None:
+        with self._prepared(source, script, replace(self._limits, seconds=BUILD_SECONDS)) as watch:
+            built = watch.job.area / folder
+            succeeded = run_in(self._kind, watch).exit_code == 0 and built.is_dir() and not built.is_symlink()
+            if succeeded and not target.exists():  # another process may have been quicker
+                shutil.move(built, target)
 
     def _stopped(self) -> bool:
         return self._closed or self._stop.is_set()
@@ -163,13 +157,11 @@ class Sandbox:
     def _layout(self) -> Layout:
         return Layout(self._repo, self._settings.sandbox_paths, self._hidden, self._mask, self._kind == "bubblewrap")
 
-    def _open_pool(self) -> Pool:
+    def _cache(self) -> Path:
         folder = cache_folder("snapshots")
         try:
             folder.mkdir(parents=True, exist_ok=True)
             folder.chmod(0o700)
         except OSError:  # a read-only home costs only speed
             folder = self._cleanup.enter_context(scratch_folder())
-        pool = Pool(folder.resolve(), self._repo.root)
-        self._cleanup.callback(pool.prune)
-        return pool
+        return folder.resolve()

@@ -34,7 +34,7 @@ class Toolchains:
         self.path: list[Path] = []
         self.variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         self.site_packages: list[Path] = []
-        self.in_project: list[str] = []  # those of `sandbox_paths` that lie in the working tree
+        self.in_project: list[str] = []  # the environments and `sandbox_paths` that lie in the working tree
         self._add_python(environments)
         for typed in sandbox_paths:
             self._add_named(typed)
@@ -93,6 +93,8 @@ class Toolchains:
 
     def _add_environment(self, environment: Path) -> None:
         self._show(environment)
+        if self._root in environment.parents:
+            self.in_project.append(environment.relative_to(self._root).as_posix())
         self.path.append(environment / "bin")
         python = environment / "bin/python"
         for _ in range(8):  # each link on the way to the base Python must be there

@@ -81,7 +81,7 @@ def read_tree(repo: Repo, tree: str, hidden: Callable[[str], bool]) -> Tree:
             folders.add(path)
             if store := _submodule_store(repo, path):
                 stores.append(store)
-                inner = repo.call(*_LIST, entry.split()[2].decode(), **_reading(repo, stores))
+                inner = repo.call(*_LIST, entry.split()[2].decode(), stdin=b"", **_reading(repo, stores))
                 listings.append((path + b"/", inner.stdout))
     folders.update([parent for folder in folders for parent in _parents(folder)])
     return Tree(entries, frozenset(folders - {b""}), stores)

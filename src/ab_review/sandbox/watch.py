@@ -98,7 +98,8 @@ class Watch:
             if now >= next_look:
                 if excess := self._excess(process.pid, free_before):
                     return excess
-                next_look = time.monotonic() + _LOOK_EVERY
+                took = time.monotonic() - now
+                next_look = now + took + min(1, _LOOK_EVERY + 3 * took)
         raise Cancelled
 
     def _excess(self, leader: int, free_before: int) -> str | None:
