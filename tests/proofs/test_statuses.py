@@ -233,6 +233,7 @@ def test_a_test_that_hits_a_limit_proves_nothing(regression):
         ({}, "true", "in CI"),
         ({"waiting": True}, "", "commit is waiting"),
         ({"embedded": True}, "", "embedded"),
+        ({"kind": "pr"}, "", "pull request"),
         ({"prove": "off"}, "", "turned off"),
         ({"prove": "on", "waiting": True, "embedded": True}, "true", None),
     ],
@@ -244,6 +245,11 @@ def test_when_proofs_run(regression, monkeypatch, options, ci, cause):
         if cause:
             assert cause in tried.prover.why_not.cause
             assert statuses(tried.prove(patch=PATCH)) == ("NOT_RUN", "UNTESTED")
+
+
+def test_a_pull_request_never_runs_without_a_sandbox(regression):
+    with pytest.raises(ReviewError, match="real sandbox"), trial(regression, kind="pr", prove="on", sandbox="none"):
+        pass
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it takes bubblewrap off PATH")

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -57,10 +58,10 @@ class Trial:
 
 
 @contextmanager
-def trial(project, *, waiting=False, embedded=False, seconds_left=lambda: math.inf, **settings):
+def trial(project, *, kind="staged", waiting=False, embedded=False, seconds_left=lambda: math.inf, **settings):
     chosen = Settings(**settings)
     with Repo(project.root) as repo:
-        change = capture(repo, compare(repo, Scope("staged")), chosen)
+        change = capture(repo, replace(compare(repo, Scope("staged")), kind=kind), chosen)
         stored = Cache(project.root / ".git" / "ab-review" / "cache")
         with open_prover(
             change, chosen, stored, waiting=waiting, embedded=embedded, seconds_left=seconds_left

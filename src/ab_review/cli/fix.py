@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from ab_review.api import fixes
-from ab_review.api.setup import Caller
 from ab_review.cli.options import finding_options
-from ab_review.cli.streams import emit, say
+from ab_review.cli.progress import terminal_caller
+from ab_review.cli.streams import emit
 from ab_review.git.repo import Repo
 from ab_review.render.fixes import applied_fix_text
 
@@ -21,8 +21,8 @@ def command(name: str, report_file: Path | None, pr: str | None, with_test: bool
 
     All of its files change or none does. Exits 2 if there is no patch, or it no longer applies.
     """
-    with Repo() as repo:
-        applied = fixes.fix(repo, name, with_test=with_test, report_file=report_file, pr=pr, caller=Caller(warn=say))
+    with Repo() as repo, terminal_caller() as caller:
+        applied = fixes.fix(repo, name, with_test=with_test, report_file=report_file, pr=pr, caller=caller)
     source = ""
     if pr:
         source = shlex.join(["--pr", pr])
