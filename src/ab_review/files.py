@@ -14,10 +14,10 @@ WIDE_BOMS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-# Offered every code page there is, the library reads a short file as EBCDIC or as an old DOS page.
+# Offered every code page there is, the library reads short Chinese as Korean and Spanish as Polish.
 _ENCODINGS = [
     *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
-    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "euc_jp", "cp949"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932"),
 ]
 
 

@@ -108,6 +108,11 @@ def test_a_false_byte_order_mark_hides_nothing(project):
     assert "rm -rf $HOME" in added(see(project, "staged"), "deploy.sh")
 
 
+def test_a_short_line_added_to_a_utf16_file_hides_nothing(project):
+    project.stage({"deploy.sh": "# § 1\r\n".encode("utf-16") + b"\0launch(now)\n\xe9\0"})
+    assert "launch(now)" in added(see(project, "staged"), "deploy.sh")
+
+
 def test_one_stray_byte_does_not_garble_the_other_lines(project):
     text = "# Größe\n# 価格\n".encode()
     project.commit({"a.py": text})

@@ -92,7 +92,7 @@ def test_no_request_or_report_holds_a_private_file(guarded, model):
     guarded.stage({"pay.py": BUGGY, "inner/clients.py": CLIENTS + "more\n"})
     model.script(con=advocate(item("refund(client_1, 'mar')", "inner/clients.py", severity="minor")))
     report = guarded.review(AB_REVIEW_PRIVATE="REVIEW.md")
-    assert model.requests and WORD not in f"{model.requests}{report}"
+    assert model.calls and WORD not in f"{[call.body for call in model.calls]}{report}"
     assert [(file["path"], file["reviewed"]) for file in report["files"]] == [
         ("inner/clients.py", False),
         ("pay.py", True),

@@ -6,8 +6,8 @@ from ab_review.files import WIDE_BOMS, decode
 
 HEAD = 8000  # the bytes by which a file counts as binary, as in git
 _CONTROLS = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\f\r\x1b")
-# The first byte of a run may be the end of a two-byte character, so it is left out.
-_ASCII_RUN = re.compile(rb"[ -~]([ -~]{20,})")
+# A long run, but for its first byte, which may end a two-byte character; or a short line with a space or bracket.
+_ASCII_RUN = re.compile(rb"[ -~]([ -~]{20,})|(?<=[\n\0])(?=[!-~]{0,20}[ (])([ -~]{6,20})\r?\n")
 
 
 def is_binary(data: bytes) -> bool:
@@ -46,7 +46,7 @@ def _hides_code(guess: str, data: bytes) -> bool:
         return True
     position = 0
     for run in _ASCII_RUN.finditer(data):
-        position = guess.find(run[1].decode(), position)
+        position = guess.find((run[1] or run[2]).decode(), position)
         if position < 0:
             return True
     return False
