@@ -1,49 +1,80 @@
-"""`problems` answers for plainly valid data by itself, and must never accept what jsonschema would refuse."""
+"""`schemas/` and the records describe the same data, and are tested against each other here."""
 
+import json
+
+import msgspec.inspect as kinds
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
-from support.model import advocate, item, judgment, ruling
+from support.model import item
+from support.project import CHECKOUT
 
 from ab_review import schema
+from ab_review.config import GATE_WORDS, PARSERS
+from ab_review.records.findings import Waiver
+from ab_review.records.replies import AdvocateReply, Judgment
+from ab_review.records.report import Report
 
-VALID = {
-    "advocate": advocate(item("x = 1", line=3, severity="nit", absent={"text": "y", "paths": ["a"]})),
-    "judge": judgment(ruling("C1")),
-    "policy": {"format-version": 1, "fail-on": ["major"], "max-lines": 1, "max-cost": 0, "timeout": 0.5},
+OF_OTHER_WORKFLOWS = {"title", "perspective", "distinct_from", "point"}
+JSON_TYPES = {
+    kinds.StrType: "string",
+    kinds.IntType: "integer",
+    kinds.FloatType: "number",
+    kinds.BoolType: "boolean",
+    kinds.ListType: "array",
+    kinds.DictType: "object",
+    kinds.StructType: "object",
 }
-ODD = [None, True, False, 0, 1, -1, 1.0, 0.5, "", "nit", "1", [], [1], ["major"], {}, {"text": 1}]
 
 
-def changed(data, value):
-    """`data` with one thing, at any depth, replaced, added or removed."""
-    if isinstance(data, list) and data:
-        return value | changed(data[0], value).map(lambda first: [first, *data[1:]])
-    if not isinstance(data, dict):
-        return value
+def differences(kind, rules, root, where=""):
+    """Where a record and a schema differ in their fields, types or values. Null stands for a field left out."""
+    while "$ref" in rules:
+        rules = root["$defs"][rules["$ref"].removeprefix("#/$defs/")]
+    options = [each for each in getattr(kind, "types", [kind]) if not isinstance(each, kinds.NoneType)]
+    if isinstance(options[0], kinds.LiteralType):
+        if set(options[0].values) != set(rules.get("enum", ())) - {None}:
+            yield f"{where}: values"
+        return
+    allowed = {rules["type"]} if isinstance(rules.get("type"), str) else set(rules.get("type", ()))
+    if allowed and allowed - {"null"} != {JSON_TYPES[type(each)] for each in options}:
+        yield f"{where}: type"
+    for option in options:
+        if isinstance(option, kinds.ListType) and "items" in rules:
+            yield from differences(option.item_type, rules["items"], root, where)
+        if isinstance(option, kinds.StructType) and "properties" in rules:
+            fields = {field.name: field for field in option.fields if field.name not in OF_OTHER_WORKFLOWS}
+            yield from (f"{where}.{name}: only in one" for name in fields.keys() ^ rules["properties"].keys())
+            for name in fields.keys() & rules["properties"].keys():
+                if fields[name].required and name not in rules.get("required", ()):
+                    yield f"{where}.{name}: required"
+                yield from differences(fields[name].type, rules["properties"][name], root, f"{where}.{name}")
 
-    def at(key):
-        removed = st.just({name: each for name, each in data.items() if name != key})
-        return removed | changed(data.get(key), value).map(lambda each: data | {key: each})
 
-    return st.sampled_from([*data, "unknown"]).flatmap(at)
-
-
-@pytest.mark.parametrize("name", VALID)
-@settings(max_examples=300)
-@given(draws=st.data())
-def test_problems_agrees_with_jsonschema(name, draws):
-    data, rules = draws.draw(changed(VALID[name], st.sampled_from(ODD))), schema.load(name)
-    assert (schema.problems(data, rules) == []) == Draft202012Validator(rules).is_valid(data)
+@pytest.mark.parametrize(("record", "name"), [(Report, "report"), (AdvocateReply, "advocate"), (Judgment, "judge")])
+def test_a_record_and_its_schema_agree(record, name):
+    rules = schema.load(name)
+    assert list(differences(kinds.type_info(record), rules, rules)) == []
 
 
-@pytest.mark.parametrize(
-    "rules",
-    [{"pattern": "^a"}, {"$ref": "#/$defs/n", "$defs": {"n": {"type": "integer"}}}, {"anyOf": [{"type": "null"}]}],
-)
-def test_references_are_followed_and_other_keywords_are_left_to_jsonschema(rules):
-    assert schema.problems("b", rules)
+def test_a_waiver_and_its_schema_agree():
+    rules = schema.load("waivers")["properties"]["waiver"]["items"]
+    assert list(differences(kinds.type_info(Waiver), rules, rules)) == []
+
+
+def test_a_drift_is_seen():
+    rules = json.loads((CHECKOUT / "schemas/judge.schema.json").read_text().replace('"rare", ', ""))
+    del rules["properties"]["summary"]
+    found = differences(kinds.type_info(Judgment), rules, rules)
+    assert sorted(found) == [".rulings.reach: values", ".summary: only in one"]
+
+
+def test_the_policy_file_takes_only_settings_and_every_word_of_the_gate():
+    fields = schema.load("policy")["properties"]
+    assert fields.keys() - PARSERS.keys() == {"format-version"}
+    assert set(fields["fail-on"]["items"]["enum"]) == set(GATE_WORDS)
+
+
+def test_null_is_an_empty_list_where_one_is_required():
+    assert schema.tidy({"evidence": None}, schema.load("advocate")) == {"evidence": []}
 
 
 def test_the_strict_form_requires_every_field_and_lets_optional_ones_be_null_or_empty():

@@ -7,8 +7,8 @@ import pytest
 from support.model import advocate, item
 from support.project import BUG, CHECKOUT, SOUND, Project
 
-from ab_review.config import FORMATS
-from ab_review.store import Cache, Store, content_key
+from ab_review.records.formats import FORMATS
+from ab_review.store import Cache, Store, content_key, report_from
 
 SAMPLE = CHECKOUT / "tests/samples/report-v1.json"
 
@@ -19,6 +19,25 @@ def store_of(project):
 
 def sample(name, **fields):
     return json.loads(SAMPLE.read_text()) | {"id": name} | fields
+
+
+def put(project, report):
+    project.write({f".git/ab-review/reports/{report['id']}.json": json.dumps(report)})
+
+
+def test_a_report_of_format_version_1_keeps_every_field_and_gains_its_findings(project):
+    put(project, sample("abc"))
+    shown = project.run("show", "--format", "json").json
+
+    def holds(whole, part):
+        if isinstance(part, dict):
+            return all(holds(whole[key], value) for key, value in part.items())
+        if isinstance(part, list):
+            return all(holds(*pair) for pair in zip(whole, part, strict=True))
+        return whole == part
+
+    assert holds(shown, sample("abc"))
+    assert [(each["id"], each["blocks"], each["file"]) for each in shown["findings"]] == [("C1", True, "pay.py")]
 
 
 def test_log_and_show_need_no_model(staged, model):
@@ -38,7 +57,7 @@ def test_log_and_show_need_no_model(staged, model):
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_report_of_format_version_1_opens_in_every_format(project, kind):
-    store_of(project).save(sample("abc"))
+    put(project, sample("abc"))
     result = project.run("show", "--format", kind)
     assert result.code == 0 and "pay.py" in result.out
 
@@ -46,7 +65,7 @@ def test_a_report_of_format_version_1_opens_in_every_format(project, kind):
 def test_what_cannot_be_shown_is_exit_2_and_does_not_spoil_the_log(project):
     assert "No review is stored" in project.run("show").err and project.run("log", "--format", "json").json == []
     for report in (sample("aa1"), sample("aa2", format_version=2), sample("bb", con=3), sample("cc", created=None)):
-        store_of(project).save(report)
+        put(project, report)
     project.write({".git/ab-review/reports/dd.json": '{"format_ver'})
     causes = {
         "aa": "More than one",
@@ -81,10 +100,10 @@ def test_two_real_runs_at_once_are_both_stored(staged, model, warm):
 def test_the_number_of_reports_is_bounded_with_many_writers(project):
     store, report = store_of(project), sample("")
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: store.save(report | {"id": str(number)}), range(210)))
-    store.save(sample("newest"))
+        list(pool.map(lambda number: store.save(report_from(report | {"id": str(number)}, "")), range(210)))
+    store.save(report_from(sample("newest"), ""))
     assert len(list(store.reports())) == len(list((store.folder / "reports").iterdir())) == 200
-    assert store.report()["id"] == "newest"
+    assert store.report().id == "newest"
 
 
 def test_their_size_is_bounded_and_abandoned_drafts_go(project):
@@ -93,11 +112,11 @@ def test_their_size_is_bounded_and_abandoned_drafts_go(project):
     os.truncate(store.folder / "reports/big.json", 60_000_000)
     for path in (store.folder / "reports").iterdir():
         os.utime(path, (0, 0))
-    store.save(sample("new"))
+    store.save(report_from(sample("new"), ""))
     assert [path.name for path in (store.folder / "reports").iterdir()] == ["new.json"]
 
 
-def test_a_shelf_forgets_what_is_damaged_or_past_its_size(tmp_path):
+def test_a_cache_forgets_what_is_damaged_or_past_its_size(tmp_path):
     cache, key = Cache(tmp_path), content_key("question")
     cache.put(key, "answer")
     assert cache.get(key) == "answer"

@@ -1,5 +1,5 @@
 import pytest
-from support.snapshot import checker_of
+from support.snapshot import checked, checker_of
 
 
 @pytest.fixture
@@ -8,6 +8,6 @@ def check():
 
     def run(text, snippet, line=None, path="code.py", old=None, **more):
         checker = checker_of({path: text}, {path: text if old is None else old})
-        return checker.check({"file": path, "line": line, "snippet": snippet, "strength": "strong"} | more)
+        return checked(checker, {"file": path, "line": line, "snippet": snippet, "strength": "strong"} | more)
 
     return run

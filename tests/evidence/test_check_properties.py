@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.quotes import FALSEHOODS, Quoter
-from support.snapshot import checker_of
+from support.snapshot import checked, checker_of
 
 SOURCES = {
     "stock.py": """\
@@ -94,7 +94,7 @@ def test_generated_quotes_get_their_label(path, label, status):
     quotes = list(filter(None, (getattr(quoter, label)(rng) for _ in range(1200 if label == "false" else 500))))
     assert len(quotes) > 150
     assert label == "honest" or {quote.kinds[0] for quote in quotes} >= set(FALSEHOODS[:-1])
-    assert [quote for quote in quotes if checker.check(quote.item)["status"] != status] == []
+    assert [quote for quote in quotes if checked(checker, quote.item)["status"] != status] == []
 
 
 SCRAPS = st.sampled_from([*"+- \t\n`'\"\\…1(x\0", "...", "```", "12: ", "@@ -1 +1 @@", "stock", "return None"])
@@ -103,7 +103,7 @@ SCRAPS = st.sampled_from([*"+- \t\n`'\"\\…1(x\0", "...", "```", "12: ", "@@ -1
 @given(st.lists(SCRAPS, max_size=12).map("".join), st.none() | st.integers(-2, 20) | st.text(max_size=5))
 def test_any_snippet_gets_the_files_own_lines_or_a_reason(snippet, line):
     text = SOURCES["stock.py"]
-    item = checker_of({"a.py": text}).check({"file": "a.py", "snippet": snippet, "line": line})
+    item = checked(checker_of({"a.py": text}), {"file": "a.py", "snippet": snippet, "line": line})
     if item["status"] == "VERIFIED":
         assert [each["text"] for each in item["lines"]] == text.split("\n")[item["found_line"] - 1 : item["end_line"]]
     else:

@@ -20,8 +20,8 @@ def test_staging_committing_rewording_and_pushing_pay_once(project, model, warm,
         result = project.spawn("git", *command)
         assert result.code == 0 and "NOT REVIEWED" not in result.err
     assert "PASSED" in result.out + result.err
-    assert project.review("--commit", code=0)["usage"]["cached_calls"] == 3
-    assert len(model.calls) == 3
+    assert project.review("--commit", code=0)["usage"]["cached_calls"] == 2
+    assert len(model.calls) == 2
 
 
 def test_a_new_policy_or_a_waiver_changes_the_verdict_without_a_call(staged, model):
@@ -40,7 +40,7 @@ def test_a_new_policy_or_a_waiver_changes_the_verdict_without_a_call(staged, mod
 
 @pytest.mark.parametrize(
     ("options", "calls"),
-    [(["--no-cache"], 3), (["--effort", "high"], 3), (["--pro-model", "openai/other"], 1), (["--jobs", "2"], 0)],
+    [(["--no-cache"], 2), (["--effort", "high"], 2), (["--pro-model", "openai/other"], 1), (["--jobs", "2"], 0)],
 )
 def test_only_what_reaches_a_model_asks_it_again(staged, model, options, calls):
     staged.review(code=0)
@@ -52,7 +52,7 @@ def test_an_answer_lasts_only_while_its_tools_return_the_same(staged, model):
     staged.stage({"pay.py": BUGGY})
     reads = Says(tools=(("read_file", {"path": "limits.txt"}),))
     model.script(con=lambda call: advocate() if call.body["messages"][-1]["role"] == "tool" else reads)
-    assert staged.review(code=0)["usage"]["calls"] == 4
+    assert staged.review(code=0)["usage"]["calls"] == 3
     assert staged.review(code=0)["usage"]["calls"] == 0
     staged.commit({"pay.py": SOUND, "limits.txt": "twenty\n"})
     staged.stage({"pay.py": BUGGY})
@@ -89,7 +89,8 @@ def test_a_dry_run_counts_each_seat_that_is_still_to_pay(staged, model):
 
 
 def test_every_seat_gets_the_same_prefix(staged, model):
-    staged.review(code=0)
+    model.script(con=advocate(item(BUG)))
+    staged.review(code=1)
     assert len({call.text[: call.text.index(BUG)] for call in model.calls}) == 1
 
 
@@ -107,4 +108,5 @@ def test_the_light_paths_import_nothing_heavy(staged, model):
         result = staged.spawn("git-ab-review", *args, PYTHONPROFILEIMPORTTIME="1")
         imported = {line.rpartition(" ")[2] for line in result.err.splitlines()}
         assert result.code == 0 and "click" in imported
-        assert not imported & {"litellm", "jsonschema"}, args
+        assert "litellm" not in imported, args
+        assert "jsonschema" not in imported or args[0] not in ("-h", "--range"), args

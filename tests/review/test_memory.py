@@ -40,8 +40,10 @@ def test_the_judge_can_clear_it_and_the_commit_then_costs_no_call(blocked, model
 
 def test_a_mended_blocker_is_reported_as_gone_once(blocked, model):
     blocked.stage({"pay.py": "# mended\n" + SOUND})
-    assert f"Gone since review {blocked.first['id']}: pay.py" in blocked.run("--staged").out
-    assert blocked.review(code=0)["gone"] == []
+    mended, again = blocked.review(code=0), blocked.review(code=0)
+    assert [(each["file"], each["report"]) for each in mended["gone"]] == [("pay.py", blocked.first["id"])]
+    assert [each["state"] for each in mended["findings"]] == ["fixed"]
+    assert again["gone"] == again["findings"] == []
 
 
 def test_neither_an_outage_nor_a_narrower_review_clears_it(blocked, model):

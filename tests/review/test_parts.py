@@ -4,7 +4,7 @@ import re
 import threading
 
 import pytest
-from support.model import Http, advocate, item, judgment
+from support.model import Http, advocate, item, judge_all
 
 OVERFLOW = Http(400, {"error": {"message": "This model's maximum context length is 8192 tokens."}})
 
@@ -36,7 +36,7 @@ def test_each_line_is_in_one_part_and_ids_stay_unique(forty, model):
     assert report["parts"] == 4 and len(model.calls) == 12
     assert sorted(path for call in model.to("con") for path in files_in(call)) == [f"m{n:02}.py" for n in range(40)]
     assert [each["id"] for each in report["pro"]["evidence"]] == ["P1", "P2", "P3", "P4"]
-    assert [each["id"] for each in report["judgment"]["rulings"]] == ["C1", "C2", "C3", "C4"]
+    assert [each["id"] for each in report["judge_all"]["rulings"]] == ["C1", "C2", "C3", "C4"]
     assert report["gate"]["blocking"] == ["C1", "C2", "C3", "C4"]
     assert all("m39.py" in call.text for call in model.calls)
 
@@ -46,7 +46,7 @@ def test_fixing_one_file_of_forty_asks_about_one_part(forty, model, lines):
     forty.review(code=0)
     forty.review("--", "m00.py", *(f"m{n}.py" for n in range(20, 35)), code=0)
     forty.stage({"m03.py": module("m03", lines)})
-    assert forty.review(code=0)["usage"]["calls"] == 3
+    assert forty.review(code=0)["usage"]["calls"] == 2
 
 
 def test_a_blocker_outranks_a_failed_part_which_alone_is_asked_again(forty, model):
@@ -56,7 +56,7 @@ def test_a_blocker_outranks_a_failed_part_which_alone_is_asked_again(forty, mode
     assert [file["path"] for file in report["files"] if not file["reviewed"]] == [f"m{n}.py" for n in range(30, 40)]
     assert forty.review("--fail-on", "never", code=3)["usage"]["calls"] == 1
     model.script(con=advocate())
-    assert forty.review(code=1)["usage"]["calls"] == 2
+    assert forty.review(code=1)["usage"]["calls"] == 1
 
 
 def test_jobs_is_how_many_parts_are_heard_at_once(forty, model):
@@ -101,8 +101,8 @@ def test_the_list_of_other_paths_is_bounded(project, model):
 @pytest.mark.parametrize("seat", ["con", "judge"])
 def test_an_overflow_splits_the_part_and_is_not_repeated(project, model, seat):
     project.stage({f"m{n}.py": module(f"m{n}", 50) for n in range(4)})
-    fine = advocate() if seat == "con" else judgment()
-    model.script(**{seat: lambda call: OVERFLOW if len(files_in(call)) > 1 else fine})
+    fine = {"con": first_line_of_each_part, "judge": judge_all(upheld=False)}
+    model.script(**fine | {seat: lambda call: OVERFLOW if len(files_in(call)) > 1 else fine[seat](call)})
     report = project.review(code=0)
     assert report["parts"] == 4 and all(file["reviewed"] for file in report["files"])
     assert project.review(code=0)["usage"]["calls"] == 0

@@ -7,11 +7,11 @@ from support.project import BUG
 INVENTED = "os.system(user_input)"
 
 
-def test_a_clean_change_passes_with_one_call_to_each_seat(staged, model):
+def test_a_clean_change_passes_with_one_call_to_each_advocate_and_none_to_the_judge(staged, model):
     report = staged.review(code=0)
-    assert report["status"] == "passed"
-    assert sorted(call.seat for call in model.calls) == ["con", "judge", "pro"]
-    assert report["usage"] | {"calls": 3, "input_tokens": 300, "cost_usd": None} == report["usage"]
+    assert report["status"] == "passed" and report["judgment"]["recommendation"] == "merge_as_is"
+    assert sorted(call.seat for call in model.calls) == ["con", "pro"]
+    assert report["usage"] | {"calls": 2, "input_tokens": 200, "cost_usd": None} == report["usage"]
     assert report["scope"]["new_tree"] == staged.git("write-tree")
 
 
@@ -19,9 +19,9 @@ def test_advocates_get_the_same_text_at_the_same_time_and_never_each_others(stag
     both = threading.Barrier(2, timeout=60)
     model.script(
         pro=lambda _: (both.wait(), advocate(item(BUG, argument="only pro says this")))[1],
-        con=lambda _: (both.wait(), advocate())[1],
+        con=lambda _: (both.wait(), advocate(item(BUG)))[1],
     )
-    staged.review(code=0)
+    staged.review(code=1)
     pro, con = model.to("pro")[0].text, model.to("con")[0].text
     assert pro.partition("You are Pro")[0] == con.partition("You are Con")[0]
     assert BUG in con and "only pro says this" not in con
@@ -33,7 +33,15 @@ def test_an_upheld_critical_finding_blocks_and_says_how_to_go_on(staged, model):
     result = staged.run("--staged")
     assert result.code == 1
     assert result.out.startswith("BLOCKED: 1 critical finding upheld")
-    for expected in ("pay.py:4", BUG, "subtract it", "do not merge", "dismiss C1", "--no-verify", "cost unknown"):
+    for expected in (
+        "pay.py:4",
+        BUG,
+        "subtract it",
+        "do not merge",
+        f"dismiss {staged.review()['findings'][0]['key']}",
+        "--no-verify",
+        "cost unknown",
+    ):
         assert expected in result.out
     assert len(result.out.splitlines()) <= 24
     assert "Judge (openai/judge)" in result.err and "\x1b" not in result.out + result.err
@@ -52,13 +60,15 @@ def test_fail_on_sets_the_gate(staged, model, severity, fail_on, code):
 
 def test_a_finding_that_the_judge_rejects_does_not_block(staged, model):
     model.script(con=advocate(item(BUG, severity="critical")), judge=judge_all(upheld=False))
-    result = staged.run("--staged")
-    assert result.code == 0 and "Not upheld: C1 pay.py:4" in result.out
+    assert staged.run("--staged").code == 0
+    assert "Not upheld: C1 pay.py:4" in staged.run("show").out
 
 
 @pytest.mark.parametrize("side", ["pro", "con"])
 def test_strong_evidence_that_stays_unverified_fails_the_gate(staged, model, side):
-    model.script(**{side: advocate(item(INVENTED))})
+    cases = {"con": [item(BUG, argument="real")], "pro": []}
+    cases[side].append(item(INVENTED))
+    model.script(pro=advocate(*cases["pro"]), con=advocate(*cases["con"]), judge=judge_all(upheld=False))
     assert staged.review(code=1)["status"] == "unverified"
     assert len(model.to(side)) == 2 and "SNIPPET_NOT_FOUND" in model.to(side)[1].text
     assert "FAILED THE CHECK" in model.to("judge")[0].text and INVENTED not in model.to("judge")[0].text
@@ -87,7 +97,7 @@ def test_a_repair_cannot_drop_what_was_verified(staged, model):
 def test_a_failed_quote_that_does_not_matter_gets_no_repair_and_no_weight(staged, model):
     model.script(con=advocate(item(INVENTED, strength="weak")), judge=judgment(ruling("C1")))
     assert staged.review(code=0)["judgment"]["rulings"] == []
-    assert len(model.calls) == 3
+    assert len(model.calls) == 2
 
 
 def test_the_judge_must_rule_on_every_verified_item(staged, model):
@@ -123,7 +133,7 @@ def test_tool_turns_are_bounded(staged, model):
 
 
 def test_an_outage_is_not_a_pass(staged, model):
-    model.script(judge=Http(500, headers={"Retry-After": "0"}))
+    model.script(con=advocate(item(BUG)), judge=Http(500, headers={"Retry-After": "0"}))
     result = staged.run("--staged", "--fail-on", "never")
     assert result.code == 3 and result.out.startswith("NOT REVIEWED")
 

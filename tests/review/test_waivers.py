@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from support.changes import clone
 from support.model import advocate, item, judge_all, judgment, ruling
@@ -122,7 +124,7 @@ def test_a_file_of_format_version_1_waives_and_can_be_added_to(blocked, model, s
     blocked.review(code=1)
     blocked.run("dismiss", "C1", "--reason", "meant")
     blocked.review(code=0)
-    assert (blocked.root / WAIVERS).read_text().startswith(SAMPLE)
+    assert (blocked.root / WAIVERS).read_bytes().startswith(saved)
 
 
 @pytest.mark.parametrize(
@@ -140,3 +142,28 @@ def test_a_broken_file_is_exit_2_and_is_not_written_over(blocked, content):
     for result in (blocked.run("--staged"), blocked.run("dismiss", "C1", "--reason", "meant")):
         assert result.code == 2 and WAIVERS in result.err
     assert (blocked.root / WAIVERS).read_text() == content
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [f"# caf\xe9 \u2019\n{SAMPLE}".encode("cp1252"), f"# 说明\n{SAMPLE}".encode("gbk"), SAMPLE.rstrip().encode()],
+    ids=["windows-1252", "gbk", "no last newline"],
+)
+def test_adding_a_waiver_keeps_every_byte_and_the_reason(blocked, model, saved):
+    blocked.write({WAIVERS: saved})
+    model.script(con=advocate(item("if amount > order.paid:")))
+    blocked.review(code=1)
+    assert blocked.run("dismiss", "C1", "--reason", "na\xefve \U0001f600").code == 0
+    assert (blocked.root / WAIVERS).read_bytes().startswith(saved)
+    assert blocked.review(code=0)["con"]["evidence"][0]["waiver"]["reason"] == "na\xefve \U0001f600"
+
+
+def test_six_dismissals_at_once_all_land(project, model):
+    lines = [f"value_number_{n} = {n}" for n in range(6)]
+    project.stage({"pay.py": "\n".join(lines)})
+    model.script(con=advocate(*map(item, lines)))
+    project.review(code=1)
+    with ThreadPoolExecutor(6) as pool:
+        runs = pool.map(lambda n: project.spawn("git-ab-review", "dismiss", f"C{n}", "--reason", "meant"), range(1, 7))
+    assert [run.code for run in runs] == [0] * 6
+    assert [each["state"] for each in project.review(code=0)["findings"]] == ["waived"] * 6

@@ -94,7 +94,7 @@ class Project:
 
     def review(self, *args, code=None, **options):
         """The JSON report, held to its schema. The scope is --staged unless `args` has one."""
-        scopes = ("--staged", "--unstaged", "--commit", "--branch", "--range", "--lines", "--pr")
+        scopes = ("--staged", "--unstaged", "--uncommitted", "--commit", "--branch", "--range", "--lines", "--pr")
         result = self.run(*["--staged"] * (not set(scopes) & set(args)), "--format", "json", *args, **options)
         assert result.out, result.err
         assert schema.problems(result.json, schema.load("report")) == []

@@ -7,6 +7,8 @@ from ab_review.evidence.masks import mask
 from ab_review.evidence.snapshot import Source, split_lines
 from ab_review.git import diff
 from ab_review.git.snapshot import removed_lines
+from ab_review.records.base import from_data, to_data
+from ab_review.records.evidence import Claim
 
 
 @dataclass
@@ -32,6 +34,11 @@ class Texts:
     def search(self, text):
         lines = ((path, *each) for path in self.new for each in enumerate(split_lines(self.new[path]), 1))
         return [(path, number) for path, number, line in lines if text in line]
+
+
+def checked(checker, item):
+    """An item as a model writes it, checked, as a report holds it."""
+    return to_data(checker.check(from_data({"strength": "strong"} | item, Claim)))
 
 
 def checker_of(new, old=None):

@@ -37,8 +37,6 @@ def dismiss(repo: Repo, name: str, reason: str, report_file: Path | None, pr: st
     if repo.bare:
         raise ReviewError("A waiver goes in the working tree, and there is none here.", "Run this in a checkout.")
     found = look_up(repo, name, report_file, pr)
-    if found.finding.state == "fixed":
-        raise ReviewError(f"{name} has been fixed.", "It needs no waiver.")
     dismissals = []
     for place in found.places:
         waiver = waiver_for(found.finding, place, reason, found.listing.findings)

@@ -16,6 +16,7 @@ from ab_review.briefing.parts import too_large
 from ab_review.config import Settings
 from ab_review.errors import Incomplete
 from ab_review.forge.scope import Target, open_target
+from ab_review.git import kept
 from ab_review.git.capture import Change, capture
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo
@@ -101,6 +102,7 @@ def review_target(target: Target, settings: Settings, caller: Caller, waiting: b
     if caller.has_cancelled():
         return report
     try:
+        kept.keep(change)
         history.remember(reviewed)
         if report.status != "nothing":
             store.save(report)
@@ -120,7 +122,9 @@ def _pull_request(target: Target, settings: Settings, caller: Caller) -> "PullRe
 
 
 def _pull_text(target: Target, thread: "PullRequestThread | None") -> str:
-    return f"{target.pull.title}\n\n{target.pull.body}" if target.pull else ""
+    if target.pull:
+        return f"{target.pull.title}\n\n{target.pull.body}"
+    return thread.text if thread else ""
 
 
 def review_change(

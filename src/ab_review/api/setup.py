@@ -11,7 +11,7 @@ from typing import Any
 from ab_review import config
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.files import user_path
-from ab_review.git.capture import read_policy_side
+from ab_review.git.policy import read_policy_side
 from ab_review.git.repo import Repo, config_entries
 from ab_review.git.scopes import Scope
 from ab_review.models.choose import Chooser

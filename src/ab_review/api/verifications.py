@@ -3,14 +3,18 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from ab_review.api.setup import folder_of, only_our_errors
+from ab_review.api.setup import Caller, folder_of, load_settings, only_our_errors
 from ab_review.errors import ReviewError
+from ab_review.evidence.patterns import matcher
+from ab_review.git import privacy
+from ab_review.git.repo import NotARepository, Repo
 from ab_review.records.evidence import Evidence
 from ab_review.records.report import Report
 from ab_review.review.citations import LARGEST_INPUT, read_citations
@@ -61,7 +65,16 @@ def verify_inputs(
     if staged and rev:
         raise ReviewError("--staged and --rev name different snapshots.", "Give one.")
     citations = [read_citations(name, data) for name, data in inputs]
-    with Verifier(folder, staged, rev) as verifier:
+    with ExitStack() as stack:
+        try:
+            repo = stack.enter_context(Repo(folder))
+        except NotARepository:
+            if staged or rev:
+                raise
+            repo = None
+        settings = load_settings(repo, {}, Caller())
+        private = privacy.in_working_tree(repo, settings) if repo else matcher(settings.private)
+        verifier = Verifier(folder_of(folder), repo, private, staged, rev)
         checked = [pair for each in citations for pair in verifier.check(each)]
     evidence = [replace(item, id=item.id or f"#{number}") for number, (item, _) in enumerate(checked, 1)]
     return Verification(evidence, [item for _, item in checked], [each.notice for each in citations if each.notice])

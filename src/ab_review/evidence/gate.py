@@ -48,10 +48,18 @@ def would_block_if_proved(finding: Finding, fail_on: Collection[str]) -> bool:
 
 
 def decide(
-    findings: Sequence[Finding], evidence: Sequence[Evidence], fail_on: Collection[str], complete: bool
+    findings: Sequence[Finding],
+    evidence: Sequence[Evidence],
+    fail_on: Collection[str],
+    complete: bool,
+    unsettled: Collection[str] = (),
 ) -> Verdict:
-    """No `fail_on` turns a review that is not complete into a pass."""
-    decided = [replace(finding, blocks=blocks(finding, fail_on)) for finding in findings]
+    """No `fail_on` turns a review that is not complete into a pass.
+
+    `unsettled` has the keys of open findings that may have been fixed, where such a review could not find out.
+    """
+    unknown = () if complete else unsettled
+    decided = [replace(each, blocks=blocks(each, fail_on) and each.key not in unknown) for each in findings]
     decided.sort(key=lambda finding: (not finding.blocks, not finding.standing, SEVERITIES.index(finding.severity)))
     blocking = [finding.id for finding in decided if finding.blocks]
     unverified = [item.id for item in evidence if item.strong_unverified and "strong-unverified" in fail_on]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ab_review import api
+from ab_review.api.cross_reviews import run_cross
 from ab_review.api.reviews import review_scope
 from ab_review.api.setup import Caller
 from ab_review.git.scopes import Scope
@@ -16,9 +17,7 @@ def review(job: Job, folder: Path, scope: Scope, flags: Mapping[str, Any]) -> Re
 
 
 def cross(job: Job, folder: Path, scope: Scope, flags: Mapping[str, Any]) -> Result:
-    from ab_review.api.cross_reviews import cross_scope
-
-    return cross_scope(scope, folder, flags, _caller(job)).to_dict()
+    return run_cross(scope, folder, flags, _caller(job))[0].to_dict()
 
 
 def verify(folder: Path, evidence: Any, staged: bool, rev: str | None) -> Result:

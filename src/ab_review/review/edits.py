@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ab_review.evidence.check import digest
+from ab_review.evidence.snapshot import split_lines
+from ab_review.files import decode
 from ab_review.git.capture import Change
 from ab_review.git.change import FileChange, Line
+from ab_review.git.snapshot import read_plain
 from ab_review.records.evidence import Evidence, Version
 from ab_review.records.tracking import ChangedLine, FaultyEdit
 
@@ -42,9 +45,12 @@ class Edits:
         return entry.oid if entry else ""
 
     def is_in(self, edit: FaultyEdit, version: Version) -> bool:
-        """Goes by the quoted lines, or else by the added ones, or else by all."""
-        telling = [line for line in edit.lines if line.quoted] or [line for line in edit.lines if line.added]
-        return all(self._holds(edit, line, version) for line in telling or edit.lines)
+        return all(self._holds(edit, line, version) for line in _telling(edit))
+
+    def is_in_working_tree(self, edit: FaultyEdit) -> bool:
+        text = decode(read_plain(self._change.snapshot.repo.root, edit.file) or b"") or ""
+        counts = Counter(digest([line]) for line in split_lines(self._change.source.mask(text)))
+        return bool(text) and all(_shows(line, counts) for line in _telling(edit))
 
     def is_undone(self, edit: FaultyEdit) -> bool:
         """Whether the lines that it replaced are back as they were, with nothing new beside them."""
@@ -63,10 +69,7 @@ class Edits:
         return True
 
     def _holds(self, edit: FaultyEdit, line: ChangedLine, version: Version) -> bool:
-        count = self._count(self.path_of(edit), version)[line.digest]
-        if line.added:
-            return count > line.count_before
-        return count < line.count_before
+        return _shows(line, self._count(self.path_of(edit), version))
 
     def _count(self, path: str, version: Version) -> Counter[str]:
         if (path, version) not in self._counts:
@@ -99,3 +102,16 @@ class Edits:
             return None
         found.sort(key=lambda each: each[0])
         return found[0][0], [line for _, line in found[:_MOST_LINES]]
+
+
+def _telling(edit: FaultyEdit) -> list[ChangedLine]:
+    """The quoted lines, or else the added ones, or else all."""
+    quoted = [line for line in edit.lines if line.quoted]
+    added = [line for line in edit.lines if line.added]
+    return quoted or added or edit.lines
+
+
+def _shows(line: ChangedLine, counts: Counter[str]) -> bool:
+    if line.added:
+        return counts[line.digest] > line.count_before
+    return counts[line.digest] < line.count_before

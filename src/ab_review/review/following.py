@@ -54,7 +54,7 @@ class Follower:
 
     def follow(self, tracked: TrackedFinding) -> Followed | None:
         """None for a finding that plays no part in this review."""
-        if self.change.private(tracked.finding.file):
+        if self.change.private(tracked.finding.file) or self._is_yet_to_come(tracked):
             return None
         followed = place_in(tracked, self.change, self.checker, self.edits)
         if tracked.finding.state == "fixed":
@@ -123,6 +123,16 @@ class Follower:
         if tree == tracked.fixed_tree and not self.all_reviewed and self._proved(followed).step == "ask":
             return replace(followed, step="repeat", held=False)
         return None
+
+    def _is_yet_to_come(self, tracked: TrackedFinding) -> bool:
+        """Whether its edit is in the working tree, and on neither side of what is being reviewed."""
+        if self.change.comparison.kind in ("pr", "unstaged", "uncommitted") or not tracked.edits:
+            return False
+        if any(self.edits.is_in(edit, "new") or self.edits.is_in(edit, "old") for edit in tracked.edits):
+            return False
+        if self.change.comparison.kind == "staged" and self.edits.touches(self.edits.path_of(tracked.edits[-1])):
+            return False  # what is staged is the attempt to mend it
+        return self.edits.is_in_working_tree(tracked.edits[-1])
 
     def _let_through(self, tracked: TrackedFinding) -> bool:
         return tracked.finding.state == "intended" or is_dismissed(tracked.finding, self.waivers)

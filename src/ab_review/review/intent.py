@@ -8,7 +8,7 @@ from ab_review.config import Settings
 from ab_review.evidence.ids import plain_id
 from ab_review.evidence.locate import dense
 from ab_review.git.capture import Change
-from ab_review.git.scopes import commits_of
+from ab_review.git.scopes import commit_messages, commits_of
 from ab_review.records.findings import Finding, Waiver
 from ab_review.records.replies import Judgment
 
@@ -21,9 +21,7 @@ def authors_words(change: Change, settings: Settings, pull_text: str = "", reaso
     """The `context`, the pull request's text, the reasons of waivers, and the commit messages, newest first."""
     repo = change.snapshot.repo
     texts = [settings.context or "", pull_text, *reasons]
-    if commits := commits_of(repo, change.comparison)[::-1][:_MOST_COMMITS]:
-        options = ("--no-walk=unsorted", "--no-show-signature", "--encoding=UTF-8", "--format=%B%x00")
-        texts += repo.run("log", *options, *commits, "--").decode(errors="replace").split("\0")
+    texts += commit_messages(repo, commits_of(repo, change.comparison)[-_MOST_COMMITS:])[::-1]
     distinct = dict.fromkeys(text.strip()[:_LONGEST_TEXT] for text in texts if text.strip())
     return change.source.mask("\n\n".join(distinct))[:_LONGEST_WORDS]
 

@@ -24,6 +24,13 @@ class Merged:
     def rulings(self) -> list[Ruling]:
         return self.judgment.rulings if self.judgment else []
 
+    @property
+    def unsettled(self) -> set[str]:
+        """Keys of the earlier findings that were for the judge, who did not get to rule."""
+        ruled = {ruling.id for ruling in self.rulings}
+        waiting = (each for name, each in self.followed.items() if name not in ruled)
+        return {each.finding.key for each in waiting if each.step == "ask" and not each.held}
+
 
 def merge_parts(results: Sequence[PartResult], followed: Sequence[Followed]) -> Merged:
     """The words are those of the worst part. An open finding that no judge was asked about joins Con's items."""

@@ -13,6 +13,7 @@ from ab_review.records.report import Report
 from ab_review.records.tracking import TrackedFinding
 from ab_review.review.edits import Edits
 from ab_review.review.following import Followed
+from ab_review.review.merging import Merged
 
 _MOST_EDITS = 8
 
@@ -23,16 +24,20 @@ class Remembering:
     edits: Edits
     fail_on: Collection[str]
 
-    def updates(self, followed: Sequence[Followed], merged_keys: Collection[str]) -> list[TrackedFinding]:
+    def updates(self, followed: Sequence[Followed], merged: Merged) -> list[TrackedFinding]:
         """An entry for each finding that is major or worse, or that blocks, and whose standing this review knows."""
         listed = {finding.key: finding for finding in self.report.findings}
+        duplicates = {name for finding in self.report.findings for name in finding.same_as}
+        merged_keys = {each.finding.key for name, each in merged.followed.items() if name in duplicates}
         entries = []
         for each in followed:
             finding = listed.pop(each.finding.key, None)
             lasting = stays_open(each.tracked.finding, self.fail_on) and not each.tracked.provisional
             if not lasting and not (finding and stays_open(finding, self.fail_on)):
                 continue
-            if each.step == "abandoned":
+            if each.finding.key in merged.unsettled:
+                entries.append(each.tracked)
+            elif each.step == "abandoned":
                 entries.append(replace(each.tracked, abandoned=True))
             elif finding and finding.state != "fixed":
                 entries.append(self._still_there(each, finding))

@@ -19,10 +19,9 @@ from ab_review.models.ask import ask
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
 from ab_review.proofs.prover import Prover
-from ab_review.records.base import from_data, to_data
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
-from ab_review.records.report import Notice, Report, Usage
+from ab_review.records.report import Notice, Report
 from ab_review.records.tracking import TrackedFinding
 from ab_review.review import intent, notices
 from ab_review.review.concluding import conclude
@@ -119,7 +118,7 @@ class Review:
             findings = self._ask_about_intent(findings, told)
         fail_on = self._fail_on(seats)
         evidence = [item for case in (merged.pro, merged.con) if case for item in case.evidence]
-        verdict = gate.decide(findings, evidence, fail_on, complete=not errors)
+        verdict = gate.decide(findings, evidence, fail_on, complete=not errors, unsettled=merged.unsettled)
         for refusal in errors:
             if isinstance(refusal, NoModel) and verdict.status != "blocked":
                 raise refusal
@@ -127,16 +126,15 @@ class Review:
             told += notices.proofs_not_run(findings, fail_on, self._read.prover.why_not, self._known.prove_command)
         told += notices.waivers_not_counted(verdict.findings, self._waivers.not_counted, self._checker)
         told += notices.fixes_not_staged(verdict.findings, change)
-        usage = from_data(to_data(self._session.usage()), Usage)
+        told += map(Notice, self._session.notices)
+        usage = self._session.usage()
         report = build_report(change, seats, results, merged, verdict, errors, usage, settings.max_lines)
         gone = gone_blockers(self._followed, verdict.findings)
         report = replace(report, notices=told, gone=gone, waivers_added=self._waivers.added)
         if report.advisory and fail_on == ["never"]:
             return Reviewed(report, [], [])  # what the embedded model says must not gate a later review
         remembering = Remembering(report, self._edits, fail_on)
-        duplicates = {name for finding in findings for name in finding.same_as}
-        merged_keys = [each.finding.key for name, each in merged.followed.items() if name in duplicates]
-        return Reviewed(report, remembering.updates(self._followed, merged_keys), remembering.for_the_push())
+        return Reviewed(report, remembering.updates(self._followed, merged), remembering.for_the_push())
 
     def check_size(self) -> None:
         if refusal := too_large(self._read.change.reviewable, self._session.settings.max_lines):

@@ -1,10 +1,10 @@
 """Checking citations against the snapshot that they are about."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from ab_review.errors import ReviewError
 from ab_review.evidence.check import Checker
 from ab_review.evidence.masks import masker
 from ab_review.evidence.snapshot import Snapshot, Source
-from ab_review.git import scopes
+from ab_review.git import kept, scopes
 from ab_review.git.change import UNCOMMITTED_KINDS
 from ab_review.git.repo import NotARepository, Repo
 from ab_review.git.snapshot import TreeSnapshot
@@ -32,22 +32,11 @@ _ALREADY_MASKED = {"status", "strength", "version", "lines", "nearest", "fingerp
 class Verifier:
     """With neither `staged` nor `rev`, a report goes by its own trees and anything else by the working tree."""
 
-    def __init__(self, folder: Path | None = None, staged: bool = False, rev: str | None = None) -> None:
-        self._folder, self._staged, self._rev = folder or Path.cwd(), staged, rev
+    def __init__(
+        self, folder: Path, repo: Repo | None, private: Callable[[str], bool], staged: bool, rev: str | None
+    ) -> None:
+        self._folder, self._repo, self._private, self._staged, self._rev = folder, repo, private, staged, rev
         self._mask = cache(masker(os.environ))
-        self._repo: Repo | None = None
-        try:
-            self._repo = Repo(folder)
-        except NotARepository:
-            if staged or rev:
-                raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._repo:
-            self._repo.cleanup.close()
 
     def check(self, citations: Citations) -> Iterator[tuple[Evidence, Item]]:
         """Each as a record, and as its author wrote it with the result added."""
@@ -74,15 +63,17 @@ class Verifier:
         return self._mask(value) if isinstance(value, str) else value
 
     def _checker(self, snapshot: Snapshot) -> Checker:
+        if isinstance(snapshot, TreeSnapshot):
+            snapshot.hide(self._private)
         return Checker(Source(snapshot, self._mask))
 
     @cached_property
     def _default(self) -> Checker:
         repo = self._repo
         if repo is None:
-            return self._checker(WorkingSnapshot(self._folder.absolute(), None))
+            return self._checker(WorkingSnapshot(self._folder, None, self._private))
         if not self._staged and not self._rev:
-            return self._checker(WorkingSnapshot(repo.root, repo))
+            return self._checker(WorkingSnapshot(repo.root, repo, self._private))
         repo.keep_objects_out()
         scope = scopes.Scope("commit", (self._rev,)) if self._rev else scopes.Scope("staged")
         comparison = scopes.compare(repo, scope)
@@ -92,6 +83,8 @@ class Verifier:
         repo = self._repo
         if repo is None:
             raise NotARepository(f"{self._folder} is not a git repository.", "Name the report's own with --repo.")
+        if restored := kept.restore(repo, scope.old_tree, scope.new_tree):
+            return TreeSnapshot(repo, scope.old_tree, restored, scope.paths)
         trees = [tree for tree in (scope.old_tree, scope.new_tree) if tree]
         uncommitted = scope.kind in UNCOMMITTED_KINDS and scope.kind != "staged"
         if uncommitted and not all(repo.find(tree, "tree") for tree in trees):

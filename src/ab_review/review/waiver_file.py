@@ -10,8 +10,9 @@ from ab_review import schema
 from ab_review.config import read_toml
 from ab_review.errors import ReviewError
 from ab_review.files import append_text, decode, locked
-from ab_review.git.capture import Change, read_policy_side
+from ab_review.git.capture import Change
 from ab_review.git.left_out import WAIVERS
+from ab_review.git.policy import read_policy_side
 from ab_review.git.repo import Repo
 from ab_review.git.snapshot import read_plain
 from ab_review.records.base import from_data, to_data
