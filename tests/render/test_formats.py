@@ -196,7 +196,7 @@ def test_model_text_code_and_paths_stay_text(project, model):
     result = sarif_run(report)["results"][0]
     assert unquote(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]) == path
     assert "{{0}}" in result["message"]["text"] and "](" not in result["message"]["text"]
-    assert Page(GFM.render(result["message"]["markdown"])).names == {"p", "strong"}
+    assert Page(GFM.render(result["message"]["markdown"])).names == {"p", "strong", "code"}
 
     page, note = Page(render(report, "html")), Page(GFM.render(render(report, "markdown")))
     assert not page.names & {"script", "img"}

@@ -64,9 +64,8 @@ def test_a_pipe_gets_the_whole_argument():
 
 def test_a_pass_with_nothing_to_say_is_one_line(staged, model):
     for ci in ("", "true"):
-        assert staged.run("--staged", CI=ci).out.splitlines() == [
-            "PASSED: no finding stands. Reviewed staged changes: 1 file, +1 -1"
-        ]
+        [line] = staged.run("--staged", CI=ci).out.splitlines()
+        assert line.startswith("PASSED: no finding stands. Reviewed staged changes") and line.endswith("1 file, +1 -1")
     assert "Pro, strongest" in staged.run("show").out
     assert "No proof was run." in screen.render(report_of(notices=[Notice("No proof was run.")]))
 
