@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -203,3 +204,32 @@ def test_new_comments_alone_refresh_the_note_without_asking_again(github, model,
     github.push({"more.py": "added_later = True\n"})
     assert "+added_later = True" in note(cross(Project(tmp_path), github.url))
     assert len(model.calls) == 4
+
+
+def test_a_public_gitlab_request_is_reviewed_though_its_comments_need_a_login(gitlab, model, tmp_path):
+    gitlab.routes[f"{GITLAB}/discussions"] = Http(401, {"message": "401 Unauthorized"})
+    model.script(a=turn(), b=turn())
+    result = Project(tmp_path).run("cross", gitlab.url, *PAIR)
+    assert result.code == 0 and "shows comments only after a login" in result.err
+
+
+def test_our_hidden_lines_are_not_shown_to_models(github):
+    body = f"<!-- ab-review:summary -->\nBLOCKED\n<!-- ab-review:state {'A' * 400} -->"
+    github.routes[f"{GITHUB}/issues/7/comments"] = [comment(body)]
+    assert [each.body for each in read(github.url).comments] == ["BLOCKED\n"]
+
+
+def test_a_cached_clone_is_deleted_after_a_month_without_use(github, gitlab, tmp_path):
+    clones = tmp_path / "home" / ".cache" / "ab-review" / "clones"
+
+    def age(days):
+        for path in clones.rglob("*"):
+            os.utime(path, (time.time() - days * 86_400,) * 2)
+
+    read(github.url)
+    age(29)
+    read(gitlab.url)
+    assert len(list(clones.glob("*/*"))) == 2
+    age(31)
+    read(gitlab.url)
+    assert [path.name for path in clones.glob("*/*")] == ["acme%web%shop"]

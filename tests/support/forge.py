@@ -28,7 +28,7 @@ class Forge(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.folder, self.host = folder, f"127.0.0.1:{self.server_port}"
         self.origin = f"http://{self.host}"
-        self.routes, self.requests, self.token = {}, [], None
+        self.routes, self.requests, self.token, self.pull = {}, [], None, {}
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -59,7 +59,21 @@ class Forge(ThreadingHTTPServer):
         self.head = self.upstream.commit(files)
         self.upstream.git("update-ref", self.ref, self.head)
         self.upstream.git("switch", "-q", "main")
+        if "head" in self.pull:
+            self.pull["head"]["sha"] = self.head
+        if "diff_refs" in self.pull:
+            self.pull["sha"] = self.pull["diff_refs"]["head_sha"] = self.head
         return self.head
+
+    def clone(self, folder, merged=False):
+        """What a CI runner has: a fresh clone, detached at the request's head or at its merge with the target."""
+        self.upstream.git("clone", "-q", ".", str(folder))
+        runner = Project(folder)
+        runner.git("fetch", "-q", "origin", self.ref)
+        runner.git("switch", "-q", "--detach", "main" if merged else "FETCH_HEAD")
+        if merged:
+            runner.git("merge", "-q", "--no-ff", "--no-edit", "FETCH_HEAD")
+        return runner
 
     def as_github(self):
         self._repository("acme/shop", "refs/pull/7/head")
@@ -145,7 +159,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_PATCH = do_GET
 
     def log_message(self, *_):
         pass

@@ -84,11 +84,10 @@ class Publisher:
         for finding in findings:
             inline.update(finding)
         listed = {finding.key for finding in findings}
-        unlisted = {
-            each.key: each for each in (*self.before.all_findings, *state.all_findings) if each.key not in listed
-        }
-        for finding in unlisted.values():
-            inline.update(finding, gone=finding.standing)
+        known = {each.finding.key: each.finding for each in (*self.before.findings, *state.findings)}
+        for key, finding in known.items():
+            if key not in listed:
+                inline.update(finding, gone=finding.standing)
 
     def _with_unseen(self, state: PostedState, present: PostedState) -> PostedState:
         """Another run may have posted while this one was at work. Its findings must outlive this one's verdict."""

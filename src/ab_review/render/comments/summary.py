@@ -53,19 +53,15 @@ def summary_comment(summary: Summary, inline_keys: Set[str], room: int) -> str:
 
 def _blocks(summary: Summary, in_full: Set[str], longest: int) -> Iterator[str]:
     report = summary.report
-    verdict, detail = wording.verdict(report)
-    yield f"### ab-review: {verdict}"
-    yield f"At {summary.head[:7]}: {markdown(detail)}."
+    headline = wording.headline(report)
+    yield f"### ab-review: {headline.label}"
+    yield f"At {summary.head[:7]}: {markdown(headline.detail)}."
     for error in report.errors:
         yield f"> **Not reviewed:** {prose(error.cause)} {prose(error.remedy)}"
-    for notice in (*summary.notices, *report.notices):
+    for notice in summary.notices:
         yield f"> **Note:** {prose(notice.cause)} {prose(notice.remedy)}"
-    if report.waivers_added:
-        yield "#### Waivers that this change adds"
-        yield "\n".join(
-            f"- {markdown_code(each.file)} ({each.severity}): {prose(each.reason, longest)}"
-            for each in report.waivers_added
-        )
+    for line in wording.notices(report):  # among them, each waiver that the change adds
+        yield f"> **Note:** {prose(line)}"
     for state, heading in _HEADINGS.items():
         if findings := [each for each in summary.findings if each.state == state]:
             yield f"#### {heading}"
