@@ -10,7 +10,16 @@ inputs:
   base:
     description: What to compare with. By default, the pull request's target, else the default branch.
   fail-on:
-    description: Of critical, major, minor, nit and strong-unverified; or never. By default, the target branch's policy.
+    description: What blocks, as for --fail-on. By default, the target branch's policy.
+  post:
+    description: Write the review to the pull request, which then carries the open findings. Needs write access to pull requests.
+    default: "false"
+  prove:
+    description: Run each finding's proof in a sandbox. Install the project's dependencies in an earlier step.
+    default: "false"
+  token:
+    description: The token to post with.
+    default: ${{ github.token }}
 
 outputs:
   status:
@@ -39,6 +48,17 @@ runs:
         "$RUNNER_TEMP/ab-review-env/bin/python" -I -m pip install --quiet --disable-pip-version-check \
           --constraint "$GITHUB_ACTION_PATH/requirements-dev.txt" "$GITHUB_ACTION_PATH"
 
+    # Ubuntu 24.04 keeps bubblewrap from making namespaces. That is lifted only on GitHub's own, disposable runners.
+    - name: Install bubblewrap
+      if: inputs.prove == 'true' && runner.os == 'Linux' && runner.environment == 'github-hosted'
+      shell: bash
+      run: |
+        sudo apt-get update -qq
+        sudo apt-get install -y -qq bubblewrap
+        if [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
+          sudo sysctl -qw kernel.apparmor_restrict_unprivileged_userns=0
+        fi
+
     - id: review
       name: Review
       shell: bash
@@ -46,8 +66,14 @@ runs:
         MODEL: ${{ inputs.model }}
         BASE: ${{ inputs.base }}
         FAIL_ON: ${{ inputs.fail-on }}
+        POST: ${{ inputs.post }}
+        PROVE: ${{ inputs.prove }}
+        TOKEN: ${{ inputs.token }}
         AB_REVIEW_KEEP_WARM: "0"
       run: |
+        # As settings, so that a mistyped value is refused rather than read as false.
+        if [ "${POST:-false}" != false ]; then export AB_REVIEW_POST="$POST" GITHUB_TOKEN="$TOKEN"; fi
+        if [ "${PROVE:-false}" != false ]; then export AB_REVIEW_PROVE="${PROVE/#true/on}"; fi
         bin="$RUNNER_TEMP/ab-review-env/bin"
         reports=$(mktemp -d "$RUNNER_TEMP/ab-review.XXXXXX")
         code=0

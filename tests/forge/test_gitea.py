@@ -1,105 +1,46 @@
 """Against a real Gitea on a loopback port."""
 
 import json
-import os
+import re
+import shlex
 import shutil
-import socket
-import subprocess
-import tempfile
-import time
-from contextlib import suppress
-from pathlib import Path
-from urllib.request import Request, urlopen
+from itertools import count
 
 import pytest
 from support.cross import EIGHT, PAIR, agree, cross, finding, headings, note, section, turn
-from support.project import BUGGY, SOUND, Project
+from support.gitea import eventually, running
+from support.model import advocate, judge_all
+from support.posts import PROVED_BUG
+from support.project import BUG, BUGGY, SOUND, Project
+from support.proofs import need_sandbox
 
-SETTINGS = """\
-[server]
-HTTP_ADDR = 127.0.0.1
-HTTP_PORT = {port}
-ROOT_URL = http://127.0.0.1:{port}/
-OFFLINE_MODE = true
-DISABLE_SSH = true
-[database]
-DB_TYPE = sqlite3
-PATH = {folder}/gitea.db
-[security]
-INSTALL_LOCK = true
-[api]
-MAX_RESPONSE_ITEMS = 2
-[cron.update_checker]
-ENABLED = false
-[actions]
-ENABLED = false
-"""
-NOBODY = 65534
+
+@pytest.fixture(scope="module")
+def gitea(outside):
+    if not (program := shutil.which("gitea", path=outside["PATH"])):
+        pytest.skip("gitea is not installed (conda-forge has it)")
+    with running(program, outside["PATH"]) as server:
+        yield server
 
 
 @pytest.fixture
-def gitea(outside, sealed):
-    """Its address and a token."""
-    if not (program := shutil.which("gitea", path=outside["PATH"])):
-        pytest.skip("gitea is not installed (conda-forge has it)")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "app.ini").write_text(SETTINGS.format(port=port, folder=folder))
-        options = {"env": {"HOME": folder, "GITEA_WORK_DIR": folder, "PATH": outside["PATH"]}, "cwd": folder}
-        if os.geteuid() == 0:  # it refuses to run as root
-            for path in (folder, f"{folder}/app.ini"):
-                os.chown(path, NOBODY, NOBODY)
-            options |= {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        command = [program, "-c", f"{folder}/app.ini"]
-        subprocess.run([*command, "migrate"], check=True, capture_output=True, **options)
-        account = "--username dev --password dummy-pass-1 --email dev@example.invalid --must-change-password=false"
-        subprocess.run(
-            [*command, "admin", "user", "create", *account.split()], check=True, capture_output=True, **options
-        )
-        asking = ["admin", "user", "generate-access-token", "--username", "dev", "--scopes", "all", "--raw"]
-        token = subprocess.check_output([*command, *asking], text=True, **options).split()[-1]
-        with subprocess.Popen([*command, "web"], stdout=subprocess.DEVNULL, **options) as server:
-            try:
-                eventually(lambda: urlopen(f"http://127.0.0.1:{port}/api/healthz").close())
-                yield f"http://127.0.0.1:{port}", token
-            finally:
-                server.kill()
-
-
-def eventually(attempt):
-    """Gitea starts, and takes in a push, in the background."""
-    for _ in range(300):
-        with suppress(OSError):
-            return attempt()
-        time.sleep(0.2)
-    return attempt()
-
-
-def test_a_private_pull_request_before_and_after_its_merge(gitea, project, model, tmp_path):
-    origin, token = gitea
-
-    def post(path, **body):
-        headers = {"Authorization": f"token {token}", "Content-Type": "application/json"}
-        with urlopen(Request(f"{origin}/api/v1{path}", json.dumps(body).encode(), headers)) as reply:
-            return reply.read()
-
-    post("/user/repos", name="shop", private=True)
+def branch(project):
     project.commit({"pay.py": SOUND})
     project.git("switch", "-q", "-c", "spread")
     project.commit({"pay.py": BUGGY})
-    project.git("push", "-q", origin.replace("//", f"//dev:{token}@") + "/dev/shop.git", "main", "spread")
-    eventually(lambda: post("/repos/dev/shop/pulls", title="Spread", body="Why", head="spread", base="main"))
-    for n in range(3):
-        post("/repos/dev/shop/issues/1/comments", body=f"talk {n}")
-        inline = [{"path": "pay.py", "new_position": 4, "body": f"inline {n}"}]
-        post("/repos/dev/shop/pulls/1/reviews", event="COMMENT", body=f"review {n}", comments=inline)
-    url, nowhere = f"{origin}/dev/shop/pulls/1", Project(tmp_path)
-    refused = nowhere.run("cross", url, *PAIR, GITEA_TOKEN=token)
-    assert refused.code == 2 and f"GITEA_HOST={origin}" in refused.err
+    return project
 
-    login = {"GITEA_TOKEN": token, "GITEA_HOST": origin}
+
+def test_a_private_pull_request_before_and_after_its_merge(gitea, branch, model, tmp_path):
+    url, nowhere, path = gitea.open_pull(branch, "shop"), Project(tmp_path), "/repos/author/shop"
+    for n in range(3):
+        gitea.call("POST", f"{path}/issues/1/comments", body=f"talk {n}")
+        inline = [{"path": "pay.py", "new_position": 4, "body": f"inline {n}"}]
+        gitea.call("POST", f"{path}/pulls/1/reviews", event="COMMENT", body=f"review {n}", comments=inline)
+    refused = nowhere.run("cross", url, *PAIR, GITEA_TOKEN=gitea.tokens["author"])
+    assert refused.code == 2 and f"GITEA_HOST={gitea.origin}" in refused.err
+
+    login = gitea.login("author")
     model.script(a=turn(finding()), b=turn(agree("F1")))
     result = cross(nowhere, url, **login)
     assert (result["counts"]["agreed"], result["pull_request"]["comments"]) == (1, 9)
@@ -107,8 +48,64 @@ def test_a_private_pull_request_before_and_after_its_merge(gitea, project, model
     for said in ("talk 2", "review 2", "inline 2", "on pay.py:4"):
         assert said in section(note(result), "External Comments")
 
-    eventually(lambda: post("/repos/dev/shop/pulls/1/merge", Do="merge", delete_branch_after_merge=True))
+    eventually(lambda: gitea.call("POST", f"{path}/pulls/1/merge", Do="merge", delete_branch_after_merge=True))
     merged = cross(nowhere, url, **login)
     assert (merged["scope"], merged["pull_request"]["head_branch"]) == (result["scope"], "spread")
-    assert nowhere.review("--pr", url, code=0, **login)["scope"]["new_tree"] == project.git("rev-parse", "HEAD^{tree}")
+    assert nowhere.review("--pr", url, code=0, **login)["scope"]["new_tree"] == branch.git("rev-parse", "HEAD^{tree}")
     assert "cannot see it" in nowhere.run("--pr", url + "0", **login).err
+
+
+def test_block_rerun_wrong_fix_and_right_fix_from_fresh_clones(gitea, branch, model, tmp_path):
+    need_sandbox()
+    url, path, runs = gitea.open_pull(branch, "gate"), "/repos/author/gate", count()
+
+    def job(code):
+        """A runner that remembers nothing, with the variables of Gitea Actions."""
+        folder = tmp_path / f"job-{next(runs)}"
+        branch.git("clone", "-q", "--branch=spread", gitea.remote("gate"), str(folder / "work"))
+        runner = Project(folder / "work")
+        runner.git("switch", "-q", "--detach")
+        event = {"pull_request": {"number": 1, "head": {"sha": runner.git("rev-parse", "HEAD")}}}
+        (folder / "event.json").write_text(json.dumps(event))
+        variables = {
+            "CI": "true",
+            "GITEA_ACTIONS": "true",
+            "GITHUB_SERVER_URL": gitea.origin,
+            "GITHUB_REPOSITORY": "author/gate",
+            "GITHUB_BASE_REF": "main",
+            "GITHUB_EVENT_PATH": str(folder / "event.json"),
+            "GITHUB_TOKEN": gitea.tokens["review-bot"],
+            "XDG_CACHE_HOME": str(folder / "cache"),
+        }
+        [listed] = runner.review("--branch", "--post", "--prove", code=code, **variables)["findings"]
+        [summary] = gitea.call("GET", f"{path}/issues/1/comments")
+        [review] = gitea.call("GET", f"{path}/pulls/1/reviews")
+        [inline] = gitea.call("GET", f"{path}/pulls/1/reviews/{review['id']}/comments")
+        assert listed["key"] in summary["body"] and listed["key"] in inline["body"] and inline["position"] == 4
+        return listed["state"], summary["body"], inline["body"]
+
+    def push():
+        branch.git("commit", "-qam", "fix")
+        branch.git("push", "-q", gitea.remote("gate"), "spread")
+
+    model.script(**PROVED_BUG)
+    state, summary, inline = job(code=1)
+    assert state == "new" and "BLOCKED" in summary and "Major, proved, blocks" in inline
+    commands = {line.split()[2]: shlex.split(line)[2:] for line in re.findall(r"git ab-review .*", inline)}
+
+    model.script(con=advocate(), judge=judge_all(upheld=False))
+    state, summary, _ = job(code=1)
+    assert state == "open" and "Still open" in summary
+    assert not gitea.call("GET", f"{path}/issues/1/reactions")
+
+    assert branch.run(*commands["prove"], **gitea.login("author")).code == 1
+    branch.write({"pay.py": BUGGY.replace(BUG, "order.paid //= amount")})
+    push()
+    assert job(code=1)[0] == "open"
+
+    branch.write({"pay.py": BUGGY})
+    assert branch.run(*commands["fix"], **gitea.login("author")).code == 0
+    assert branch.run(*commands["prove"], **gitea.login("author")).code == 0
+    push()
+    state, summary, inline = job(code=0)
+    assert state == "fixed" and "PASSED" in summary and "**Fixed**" in inline and url in commands["fix"]

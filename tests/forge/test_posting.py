@@ -168,7 +168,11 @@ def test_the_summary_names_waivers_notices_and_what_was_not_reviewed(forge):
         notices=[Notice("No proof was run.", "Pass `--prove`.")],
         files=[FileEntry("uv.lock", reviewed=False, reason="lock file")],
     )
-    for words in ("adds a waiver for pay.py: known and harmless", "No proof was run. Pass `--prove`", "`uv.lock`: lock"):
+    for words in (
+        "adds a waiver for pay.py: known and harmless",
+        "No proof was run. Pass `--prove`",
+        "`uv.lock`: lock",
+    ):
         assert words in forge.summaries[0].body
 
 

@@ -137,6 +137,10 @@ def test_post_with_no_pull_request_says_so(project):
     ],
 )
 def test_each_ci_names_its_pull_request(variables, url, api):
-    actions = {"GITHUB_SERVER_URL": "https://git.example", "GITHUB_REPOSITORY": "o/r", "GITHUB_REF": "refs/pull/3/merge"}
+    actions = {
+        "GITHUB_SERVER_URL": "https://git.example",
+        "GITHUB_REPOSITORY": "o/r",
+        "GITHUB_REF": "refs/pull/3/merge",
+    }
     address = ci_pull(actions | variables).address
     assert (address.url, address.api) == (url, api)

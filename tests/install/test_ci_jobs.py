@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 from support.model import advocate, item
+from support.posts import PROVED_BUG
 from support.project import BUG, BUGGY, CHECKOUT, SOUND
+from support.proofs import need_sandbox
+from support.strict_forges import StrictGitHub, StrictGitLab
 
 ACTION = CHECKOUT / "action.yml"
 *GITHUB, GITLAB = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/ci.md").read_text(), re.DOTALL)
@@ -57,18 +60,38 @@ def test_a_fork_with_no_secret_fails_and_says_so(pull_request, warm, tmp_path, d
     assert result.out.startswith("::error") and summary.startswith("## NOT REVIEWED")
 
 
-def test_the_gitlab_job_leaves_the_artifacts_that_it_names(pull_request, model, warm):
-    model.script(con=advocate(item(BUG)))
-    job = yaml.safe_load(GITLAB)["ab-review"]
-    variables = {
-        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "not-fetched",
-        "CI_MERGE_REQUEST_DIFF_BASE_SHA": pull_request.git("rev-parse", "HEAD~1"),
-    }
-    result = pull_request.spawn("sh", "-ec", "\n".join(job["script"]), **variables)
+def test_the_action_proves_and_posts_as_the_workflow_sets_it(model, warm, tmp_path):
+    need_sandbox()
+    model.script(**PROVED_BUG)
+    [step] = (each for each in yaml.safe_load(GITHUB[0])["jobs"]["review"]["steps"] if each.get("id") == "review")
+    inputs = {name.upper(): json.dumps(step["with"][name]) for name in ("post", "prove")}
+    with StrictGitHub(tmp_path / "forge") as forge:
+        job = forge.start().job(tmp_path)
+        inputs["TOKEN"] = job.pop("GITHUB_TOKEN")
+        result, outputs, _ = review_step(forge.clone(tmp_path / "runner"), tmp_path, **inputs, **job)
+    assert (result.code, outputs["status"]) == (1, "blocked"), result.err
+    assert "Major, proved, blocks" in forge.inline[0].body and "```suggestion" in forge.inline[0].body
+
+
+def test_the_gitlab_job_proves_posts_and_leaves_the_artifacts_that_it_names(model, warm, tmp_path):
+    need_sandbox()
+    model.script(**PROVED_BUG)
+    job, baseline = yaml.safe_load(GITLAB).values()
+    with StrictGitLab(tmp_path / "forge") as forge:
+        runner = forge.start().clone(tmp_path / "runner")
+        variables = forge.job(tmp_path) | {
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "not-fetched",
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": forge.base,
+        }
+        result = runner.spawn("sh", "-ec", "\n".join(job["script"]), **variables)
     assert result.code == 1, result.err
-    [entry] = json.loads((pull_request.root / job["artifacts"]["reports"]["codequality"]).read_text())
-    assert (entry["severity"], entry["location"]["lines"]["begin"]) == ("critical", 4)
-    assert "BLOCKED" in (pull_request.root / job["artifacts"]["paths"][0]).read_text()
+    assert "BLOCKED" in forge.summaries[0].body and "Major, proved, blocks" in forge.inline[0].body
+    quality = runner.root / job["artifacts"]["reports"]["codequality"]
+    [entry] = json.loads(quality.read_text())
+    assert (entry["severity"], entry["location"]["lines"]["begin"]) == ("major", 4)
+    assert all("blocked" in (runner.root / path).read_text().lower() for path in job["artifacts"]["paths"])
+    runner.spawn("sh", "-ec", "\n".join(baseline["script"]))
+    assert json.loads(quality.read_text()) == [] and baseline["artifacts"]["reports"] == job["artifacts"]["reports"]
 
 
 def test_actionlint_accepts_the_workflow_with_every_optional_step(project, outside):

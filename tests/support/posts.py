@@ -1,8 +1,10 @@
-"""Findings made by hand and posted through the application layer, with no model."""
+"""Findings that are built directly and posted through the application layer, with no model."""
 
 from contextlib import contextmanager
 
 import pytest
+from support.model import advocate, item, judgment, ruling
+from support.project import BUG
 
 from ab_review import config
 from ab_review.api.posts import find_pull_request
@@ -15,10 +17,24 @@ from ab_review.records.posted import PostedState
 from ab_review.records.proofs import Outcome, Proof, Replacement
 from ab_review.records.report import GateResult, Report, ReviewedScope, Usage
 from ab_review.records.tracking import TrackedFinding
-from support.project import BUG
 
 FIXED = "order.paid -= amount"
 PATCH = Replacement("pay.py", 4, [f"    {BUG}"], [f"    {FIXED}"])
+_PROOF = """\
+from types import SimpleNamespace
+
+from pay import refund
+
+assert refund(SimpleNamespace(paid=10), 4) == 6
+"""
+_ITEM = item(
+    BUG,
+    severity="major",
+    proof={"path": "proof.py", "content": _PROOF, "command": "python3 proof.py"},
+    patch=[{"file": "pay.py", "old": BUG, "new": FIXED}],
+)
+# A script for the model: a major finding, which blocks only once its proof has been run.
+PROVED_BUG = {"con": advocate(_ITEM), "judge": judgment(ruling("C1", severity="major", reach="ordinary"))}
 
 
 def proof(content="assert refund(order, 4) == 6\n", output="AssertionError"):
