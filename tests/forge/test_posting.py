@@ -103,7 +103,7 @@ def test_a_merge_checkout_is_commented_at_the_heads_lines(forge, tmp_path):
     forge.upstream.commit({"pay.py": "import math\nimport os\n\n" + SOUND})
     runner = forge.clone(tmp_path / "runner", merged=True)
     with thread_of(Scope("branch"), forge.job(tmp_path), runner.root) as thread:
-        assert (thread.url, thread.head) == (forge.url, forge.head)
+        assert (thread.url, thread.head) == (forge.url, forge.head) and thread.text.startswith("Spread refunds")
         patch = Replacement("pay.py", 7, PATCH.old_lines, PATCH.new_lines)
         assert publish(thread, finding(line=7, replacements=[patch]), finding("aaaa0002", line=7)) == ""
     assert applied(forge, forge.inline[0], BUGGY) == SOUND

@@ -1,9 +1,11 @@
 """Requests to one forge's API: paging, waiting out a rate limit, and decoding replies into records."""
 
 import json
+import os
 import ssl
 import time
 from collections.abc import Iterator, Mapping
+from functools import cache
 from types import GenericAlias
 from typing import Any, Self, TypeVar
 
@@ -37,7 +39,7 @@ class Client:
         if token:
             headers["Authorization"] = f"Bearer {token.value}"  # httpx drops it on a redirect to another host
         try:
-            authorities = ssl.create_default_context()  # the system's, which git trusts too
+            authorities = _authorities(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
             self._http = httpx.Client(
                 headers=headers, timeout=_SECONDS, max_redirects=_MOST_REDIRECTS, verify=authorities
             )
@@ -142,6 +144,12 @@ class Client:
         return httpx.Response(
             response.status_code, headers=response.headers, content=bytes(content), request=response.request
         )
+
+
+@cache
+def _authorities(*_variables: str | None) -> ssl.SSLContext:
+    """The system's, which git trusts too. Loading them is slow, so it is done once for each value of the variables."""
+    return ssl.create_default_context()
 
 
 def _next_page(first: httpx.URL, response: httpx.Response) -> httpx.URL | None:

@@ -1,10 +1,12 @@
 """The list of forges, and opening a connection to one. Import it where it is used, since it loads httpx."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from ab_review.evidence import masks
 from ab_review.forge import markers
 from ab_review.forge.address import Address, Forge
 from ab_review.forge.client import Client
@@ -19,6 +21,7 @@ from ab_review.forge.pull import Pull
 from ab_review.forge.refusals import Denied
 from ab_review.forge.tokens import Token, how_to_log_in
 
+_SHORTEST_SECRET = 8
 _FORGES: dict[Forge, tuple[Callable[[Client], Reader], Callable[[Client], Poster]]] = {
     "github": (GitHubReader, GitHubPoster),
     "gitlab": (GitLabReader, GitLabPoster),
@@ -47,8 +50,9 @@ def connect(address: Address, token: Token | None, patience: float = 0) -> Itera
         yield Connection(client, reader(client), poster(client))
 
 
-def read_pull(address: Address, token: Token | None, mask: Callable[[str], str], with_comments: bool) -> Pull:
+def read_pull(address: Address, token: Token | None, with_comments: bool) -> Pull:
     """Text is masked as it comes in, so no later step sees a secret."""
+    mask = _masker(token)
     with connect(address, token) as connection:
         pull = connection.pull()
         pull = replace(pull, title=mask(pull.title), body=mask(pull.body))
@@ -64,3 +68,11 @@ def read_pull(address: Address, token: Token | None, mask: Callable[[str], str],
             return replace(pull, comments_unread=why)
     said = [each for each in comments if each.body.strip() or each.state]
     return replace(pull, comments=tuple(replace(each, body=mask(markers.strip(each.body))) for each in said))
+
+
+def _masker(token: Token | None) -> Callable[[str], str]:
+    """A token from `gh` is in no variable, so the usual masking does not know it."""
+    usual = masks.masker(os.environ)
+    if not token or len(token.value) < _SHORTEST_SECRET:
+        return usual
+    return lambda text: masks.mask(usual(text), [token.value])

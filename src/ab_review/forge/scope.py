@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ab_review.evidence.masks import mask, masker
 from ab_review.forge.address import parse
 from ab_review.forge.clones import cached_clone, prune_clones
 from ab_review.forge.fetch import fetch, remotes_of
@@ -15,8 +14,6 @@ from ab_review.forge.tokens import Token, find_token
 from ab_review.git.change import Comparison
 from ab_review.git.repo import NotARepository, Repo
 from ab_review.git.scopes import Scope, between, compare, limit, merge_base
-
-_SHORTEST_SECRET = 8
 
 
 @dataclass(frozen=True)
@@ -38,12 +35,9 @@ def open_target(
     from ab_review.forge.connect import read_pull
 
     address = parse(scope.values[0] if scope.values else "", os.environ)
-    token, usual = find_token(address, os.environ), masker(os.environ)
+    token = find_token(address, os.environ)
     note(f"Reading {address.url}")
-    known = []
-    if token and len(token.value) >= _SHORTEST_SECRET:
-        known.append(token.value)
-    pull = read_pull(address, token, lambda text: mask(usual(text), known), comments)
+    pull = read_pull(address, token, comments)
     if pull.comments_unread:
         note(pull.comments_unread)
     with ExitStack() as stack:

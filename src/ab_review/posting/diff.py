@@ -34,13 +34,16 @@ class PullDiff:
         self._repo = repo
         self._base = base
         self.head = head
+        self._files: dict[str, FileDiff] = {}
         self._moves: dict[tuple[str, str, str], dict[int | None, int | None]] = {}
 
     def of_file(self, path: str) -> FileDiff:
         """By either name of a renamed file."""
         old_path, new_path = next((pair for pair in self._renames if path in pair), (path, path))
-        lines = self._lines(self._base, self.head, _SHOWN_CONTEXT, old_path, new_path)
-        return FileDiff(new_path, old_path, list(lines))
+        if new_path not in self._files:
+            lines = self._lines(self._base, self.head, _SHOWN_CONTEXT, old_path, new_path)
+            self._files[new_path] = FileDiff(new_path, old_path, list(lines))
+        return self._files[new_path]
 
     def head_numbers(self, tree: str, path: str, numbers: range) -> list[int | None]:
         """Where some lines of another tree's file are in the head. None for one that is not there."""

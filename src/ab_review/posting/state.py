@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import zlib
+from bisect import bisect_right
 from collections.abc import Callable
 
 import msgspec
@@ -69,21 +70,21 @@ def fit(state: PostedState, room: int) -> tuple[PostedState, list[Notice]]:
     if len(pack(state)) <= room:
         return state, notices
 
-    for index in reversed(range(len(serious))):
-        serious[index] = replace(serious[index], finding=_without_code(serious[index].finding))
-        if len(pack(state)) <= room:
-            break
+    bare = [replace(each, finding=_without_code(each.finding)) for each in serious]
     cause = "Some were stored without their proofs and patches, so the judge will decide whether those are fixed."
     notices.append(Notice(cause))
+    if len(pack(replace(state, findings=bare))) <= room:
+        return _largest(lambda whole: replace(state, findings=serious[:whole] + bare[whole:]), len(bare), room), notices
 
-    lost = []
-    while serious and len(pack(state)) > room:
-        lost.append(serious.pop().finding.key)
-    if lost:
-        state = replace(state, reviewed_head=None)
-        cause = f"{count(len(lost), 'open finding')} could not be stored at all: {', '.join(lost)}."
-        notices.append(Notice(cause, "The next review will read the whole change again."))
-    return state, notices
+    state = _largest(lambda kept: replace(state, findings=bare[:kept], reviewed_head=None), len(bare), room)
+    lost = [each.finding.key for each in bare[len(state.findings) :]]
+    cause = f"{count(len(lost), 'open finding')} could not be stored at all: {', '.join(lost)}."
+    return state, [*notices, Notice(cause, "The next review will read the whole change again.")]
+
+
+def _largest(build: Callable[[int], PostedState], limit: int, room: int) -> PostedState:
+    """The state for the highest number below `limit` that fits. That for 0 must."""
+    return build(bisect_right(range(1, limit), room, key=lambda number: len(pack(build(number)))))
 
 
 def _is_serious(tracked: TrackedFinding) -> bool:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.forge.address import Address
-from ab_review.forge.connect import connect
+from ab_review.forge.connect import connect, read_pull
 from ab_review.forge.pull import Pull
 from ab_review.forge.scope import Target
 from ab_review.forge.tokens import Token, how_to_log_in
@@ -34,6 +35,15 @@ class PullRequestThread:
     @property
     def url(self) -> str:
         return self.address.url
+
+    @cached_property
+    def text(self) -> str:
+        """The title and the description, masked. Empty if they cannot be read."""
+        try:
+            pull = self.target.pull or read_pull(self.address, self.token, with_comments=False)
+        except ReviewError:
+            return ""
+        return f"{pull.title}\n\n{pull.body}".strip()
 
     def read_state(self) -> PostedState | None:
         """From our own account's summary. When posting, a failure raises: an unknown blocker must not pass."""
