@@ -91,7 +91,8 @@ def test_a_fixed_finding_stops_blocking_and_opens_again_if_its_code_comes_back(b
     result = again(branch, model, {"pay.py": MENDED}, None, None, "--fail-on=major")
     assert (result["counts"]["fixed"], result["counts"]["critical"]) == (1, 0)
     assert "Fixed in revision 2" in section(note(result), "Final Summary")
-    assert "F1" not in (again(branch, model, MORE), model.calls[0].text)[1]
+    again(branch, model, MORE)
+    assert "it matters" not in model.calls[0].text
     assert again(branch, model, {"pay.py": BUGGY}, None, None, "--fail-on=major", code=1)["gate"]["blocking"] == ["F1"]
 
 
@@ -218,6 +219,7 @@ def test_a_run_settles_what_the_code_does_and_not_whether_it_matters(branch, mod
     assert outcomes(again(branch, model, rewritten, turn(fixed("F1")), turn(fixed("F1")))) == {"F1": "human_decision"}
     result = again(branch, model, {"pay.py": MENDED}, turn(fixed("F1", False)))
     assert outcomes(result) == {"F1": "fixed"} and "its proof passes now" in note(result)
+    assert outcomes(again(branch, model, rewritten)) == {"F1": "human_decision"}
 
 
 def test_a_finding_that_its_own_test_refutes_has_no_weight(branch, model, sandboxed):

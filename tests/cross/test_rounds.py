@@ -258,9 +258,9 @@ def test_reviewers_write_in_the_language_and_are_asked_for_no_reasoning_field(st
 
 
 def test_a_private_file_reaches_neither_a_reviewer_nor_the_note(staged, model):
-    staged.stage({".ab-review.toml": 'private = ["clients.py"]\n', "clients.py": "CLIENT = 'Hidden Name Ltd'\n"})
+    staged.stage({"clients.py": "CLIENT = 'Hidden Name Ltd'\n"})
     model.script(a=[Says(tools=[("read_file", {"path": "clients.py"})]), turn()], b=turn())
-    result = cross(staged, "--staged")
+    result = cross(staged, "--staged", AB_REVIEW_PRIVATE="clients.py")
     assert "Hidden Name" not in note(result) + "".join(call.text for call in model.calls)
     assert "Not reviewed: clients.py" in note(result)
 

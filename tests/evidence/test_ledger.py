@@ -20,11 +20,15 @@ def debates(draw, reasons=REASONS, evidence=False):
     return author, stances
 
 
-def play(author, stances, how=Ledger.take, significant=True):
-    ledger = Ledger().raise_point("F1", author, 1, significant)
+def play(author, stances, how=Ledger.take):
+    ledger = Ledger().raise_point("F1", author, 1, True)
     for stance in stances:
         ledger = how(ledger, "F1", stance)
     return ledger
+
+
+def answer(ledger, name, stance):
+    return Ledger((ledger.get(name).answer(stance),))
 
 
 def standing(ledger, rounds=5):
@@ -76,19 +80,13 @@ def test_a_dispute_is_a_deadlock_in_its_second_round_and_no_sooner(debate):
 @given(debates())
 def test_answers_cannot_undo_a_deadlock(debate):
     author, stances = debate
-    final = play(author, stances, Ledger.answer)
+    final = play(author, stances, answer)
     for rounds in range(1, 6):
-        then = play(author, [stance for stance in stances if stance.round <= rounds], Ledger.answer)
+        then = play(author, [stance for stance in stances if stance.round <= rounds], answer)
         assert standing(then, rounds) != "deadlocked" or final == then
-
-
-@given(debates(evidence=True), st.booleans(), st.integers(0, 9))
-def test_only_significant_unsettled_points_are_open(debate, significant, rounds):
-    ledger = play(*debate, significant=significant)
-    assert bool(ledger.open_points(rounds)) == (significant and standing(ledger, rounds) in ("unanswered", "disputed"))
 
 
 def test_new_evidence_restarts_the_count_and_an_unknown_point_takes_no_stance():
     ledger = play(0, [Stance(1, 1, False), Stance(0, 2, True, new_evidence=True)])
     assert (standing(ledger, 2), standing(ledger, 3)) == ("disputed", "deadlocked")
-    assert ledger.take("F2", Stance(1, 2, True)) == ledger.answer("F2", Stance(1, 2, True)) == ledger
+    assert ledger.take("F2", Stance(1, 2, True)) == ledger

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ab_review.evidence.ids import plain_id
-from ab_review.evidence.ledger import Point, Stance, stated
+from ab_review.evidence.ledger import Point, Stance, Standing, stated
 from ab_review.records.cross import Agreement, FindingOutcome, Mending, Recheck, Remark, Side
 from ab_review.records.cross_discussion import History, PartReply, Response, Topic
 from ab_review.records.evidence import Evidence
@@ -108,11 +108,11 @@ class Discussion:
         closed = topic.settled or topic.decision or topic.mending
         return topic.evidence.has_weight and topic.part is not None and not closed
 
-    def _standing(self, topic: Topic) -> str:
+    def _standing(self, topic: Topic) -> Standing:
         return _point(topic).standing(self.round - 1)
 
     def _reviewers_outcome(self, topic: Topic) -> FindingOutcome:
-        standing = _point(topic).standing(self.round - 1)
+        standing = self._standing(topic)
         if standing == "deadlocked":
             return "human_decision"
         if standing == "disputed" and _significant(topic.evidence) and self.over:
@@ -209,10 +209,11 @@ class Discussion:
         return self._is_of_this_turn(topic.author)
 
     def _add_remark(self, topic: Topic, remark: Remark) -> None:
-        if self._standing(topic) == "deadlocked":
-            return  # it is a person's to settle now
-        counted = not _point(topic).take(_stance(remark)).refused
-        topic = replace(topic, remarks=[*topic.remarks, replace(remark, counted=counted)])
+        before = _point(topic)
+        after = before.answer(_stance(remark))
+        if after == before:
+            return
+        topic = replace(topic, remarks=[*topic.remarks, replace(remark, counted=not after.refused)])
         if rated := list(ratings(topic).values()):
             topic = replace(topic, evidence=replace(topic.evidence, severity=worst(rated, SEVERITIES)))
         self.put(topic)

@@ -52,9 +52,8 @@ class NewCode:
         if not topic.evidence.has_weight or self._is_hidden(topic.evidence.file):
             return replace(topic, part=None, in_change=False, recheck_due=False)
         found = self._found_again(topic.evidence)
-        if topic.mending and not (found and topic.code_gone):
+        if topic.mending and not (changed and self._is_back(topic, found)):
             return replace(topic, part=None)
-        # From here on it is not fixed, or no longer: the code that had gone is back.
         evidence = found or topic.evidence
         part = self._part_of(evidence)
         code_gone = not found and not self._removal_is_committed(evidence)
@@ -65,6 +64,13 @@ class NewCode:
             return topic
         topic = replace(topic, mending=None, rechecks=[], recheck_due=False)
         return self._tried_again(topic, number) if _stands(topic) else topic
+
+    def _is_back(self, fixed: Topic, found: Evidence | None) -> bool:
+        if fixed.evidence.proof_status == "PROVED":
+            answer, _ = self.prover.recheck(found or fixed.evidence)
+            if answer != "unknown":
+                return answer == "fails"
+        return bool(found and fixed.code_gone)
 
     def _tried_again(self, topic: Topic, number: int) -> Topic:
         """A run settles whether a proved fault is still there. Failing that, the reviewers are asked."""
@@ -91,8 +97,15 @@ class NewCode:
         for candidate in candidates:
             now = self.checker.check(candidate)
             if now.verified and now.version == evidence.version and (candidate is claim or self._is_changed(now)):
-                place = {name: getattr(now, name) for name in _PLACE}
-                return replace(evidence, **place)
+                return replace(
+                    evidence,
+                    file=now.file,
+                    found_line=now.found_line,
+                    end_line=now.end_line,
+                    lines=now.lines,
+                    lines_digest=now.lines_digest,
+                    fingerprint=now.fingerprint,
+                )
         return None
 
     def _is_changed(self, evidence: Evidence) -> bool:
@@ -116,9 +129,6 @@ class NewCode:
             if evidence.file in (file.path, file.old_path)
         ]
         return min(distances)[1] if distances else None
-
-
-_PLACE = ("file", "found_line", "end_line", "lines", "lines_digest", "fingerprint")
 
 
 def _settled(last: Discussion, topic: Topic, revision: Revision) -> Topic:

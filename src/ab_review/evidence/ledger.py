@@ -63,6 +63,12 @@ class Point:
             return replace(self, refused=(*self.refused, stance))
         return replace(self, stances=(*self.stances, stance))
 
+    def answer(self, stance: Stance) -> "Point":
+        """Like `take`, but a point that an earlier round left deadlocked is a person's to settle."""
+        if self.standing(stance.round - 1) == "deadlocked":
+            return self
+        return self.take(stance)
+
     def standing(self, rounds_done: int) -> Standing:
         """Two sides that concede to each other have swapped, so they still differ."""
         first, second = self.latest(0), self.latest(1)
@@ -99,17 +105,5 @@ class Ledger:
         """A stance on a point that does not exist changes nothing."""
         return Ledger(tuple(point.take(stance) if point.id == point_id else point for point in self.points))
 
-    def answer(self, point_id: str, stance: Stance) -> "Ledger":
-        """Like `take`, but a point that an earlier round left deadlocked is a person's to settle."""
-        point = self.get(point_id)
-        return self if point and point.standing(stance.round - 1) == "deadlocked" else self.take(point_id, stance)
-
-    def reweigh(self, point_id: str, significant: bool) -> "Ledger":
-        return Ledger(tuple(replace(p, significant=significant) if p.id == point_id else p for p in self.points))
-
     def having(self, rounds_done: int, *standings: Standing) -> list[Point]:
         return [point for point in self.points if point.standing(rounds_done) in standings]
-
-    def open_points(self, rounds_done: int) -> list[Point]:
-        """What another round could still settle."""
-        return [point for point in self.having(rounds_done, "unanswered", "disputed") if point.significant]

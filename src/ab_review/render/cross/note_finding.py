@@ -75,8 +75,8 @@ def agreed_details(finding: CrossFinding) -> str:
 
 def choice(review: CrossReview, finding: CrossFinding) -> str:
     """What follows the bullet of a finding that a person must decide."""
-    how = "To decide, with `accept` for option A or `reject` for option B:"
-    paragraphs = ["", _pros_and_cons(finding), how, code_block([wording.decide_command(review, finding)], "sh")]
+    how = f"For option B, run `{wording.decide_command(review, finding)}`. For option A, give `accept`."
+    paragraphs = ["", _pros_and_cons(finding), inline(how)]
     if finding.proof_status == "PROVED":
         paragraphs.insert(1, wording.PROVED_AND_DISPUTED)
     return "\n\n".join(paragraphs)
