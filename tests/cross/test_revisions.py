@@ -198,7 +198,7 @@ def test_a_stored_note_takes_a_decision_and_goes_on_to_a_new_commit(staged, mode
 
 
 def proof(check):
-    test = f"import pay, types\npaid = pay.refund(types.SimpleNamespace(paid=10), 2)\nassert {check}, paid\n"
+    test = f"import pay, sys, types\npaid = pay.refund(types.SimpleNamespace(paid=10), 2)\nsys.exit(0 if {check} else f'got {{paid}}')\n"
     return {"path": "proof.py", "content": test, "command": "python3 proof.py"}
 
 
@@ -212,7 +212,7 @@ def test_a_run_settles_what_the_code_does_and_not_whether_it_matters(branch, mod
     proved = turn(finding(proof=proof("paid == 8")))
     result = again(branch, model, {}, [proved, turn(agree("F1"))], turn(disagree("F1", "Finance wants that.")))
     assert (outcomes(result), result["findings"][0]["proof"]["status"]) == ({"F1": "human_decision"}, "PROVED")
-    assert "AssertionError: 5.0" in model.to("b")[0].text and "AssertionError: 5.0" in note(result)
+    assert "got 5.0" in model.to("b")[0].text and "got 5.0" in note(result)
     assert "differ on whether that matters" in section(note(result), "Final Summary")
 
     rewritten = {"pay.py": BUGGY.replace(BUG, REWRITTEN)}
