@@ -1,4 +1,4 @@
-"""A finding keeps its key and stays open, however its lines are rewritten, until a proof or the judge says otherwise."""
+"""A finding keeps its key and stays open, however its lines are rewritten, until a proof or the judge clears it."""
 
 import json
 

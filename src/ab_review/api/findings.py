@@ -32,11 +32,13 @@ class Dismissal:
     added: bool  # false if the waiver was there already
 
 
-def dismiss(repo: Repo, name: str, reason: str, report_file: Path | None, pr: str | None) -> list[Dismissal]:
+def dismiss(
+    repo: Repo, name: str, reason: str, report_file: Path | None, pr: str | None, caller: Caller
+) -> list[Dismissal]:
     """A finding is waived at every place where it was raised, or a duplicate would block in its stead."""
     if repo.bare:
         raise ReviewError("A waiver goes in the working tree, and there is none here.", "Run this in a checkout.")
-    found = look_up(repo, name, report_file, pr)
+    found = look_up(repo, name, report_file, pr, caller)
     dismissals = []
     for place in found.places:
         waiver = waiver_for(found.finding, place, reason, found.listing.findings)

@@ -38,16 +38,14 @@ class Found:
         return [self.finding.evidence, *(item for item in self.listing.evidence if item.id in self.finding.same_as)]
 
 
-def find_finding(repo: Repo, name: str, report_file: Path | None = None, pr: str | None = None) -> Finding:
-    return look_up(repo, name, report_file, pr).finding
-
-
-def look_up(repo: Repo, name: str, report_file: Path | None = None, pr: str | None = None) -> Found:
+def look_up(
+    repo: Repo, name: str, report_file: Path | None = None, pr: str | None = None, caller: Caller | None = None
+) -> Found:
     """`name` is an id of the last review, or the start of a key or a fingerprint of any."""
     if report_file and pr:
         raise ReviewError("--report and --pr name different reviews.", "Give one.")
     start, last = name.strip().lower(), None
-    for listing in _listings(repo, report_file, pr):
+    for listing in _listings(repo, report_file, pr, caller or Caller()):
         for finding in listing.findings:
             found = Found(finding, listing)
             if last is None and plain_id(name) in (finding.id, *finding.same_as):
@@ -64,14 +62,14 @@ def look_up(repo: Repo, name: str, report_file: Path | None = None, pr: str | No
     raise ReviewError(f"'{name}' is not a finding of {last.name}, nor a known key.", remedy)
 
 
-def _listings(repo: Repo, report_file: Path | None, pr: str | None) -> Iterator[Listing]:
+def _listings(repo: Repo, report_file: Path | None, pr: str | None, caller: Caller) -> Iterator[Listing]:
     if report_file:
         yield _listing(read_report(report_file), foreign=True)
         return
     if pr:
         from ab_review.api.posts import posted_findings
 
-        yield Listing(f"the review on {pr}", posted_findings(pr, Caller()), [], foreign=True)
+        yield Listing(f"the review on {pr}", posted_findings(pr, caller), [], foreign=True)
         return
     store, branch = Store(repo.common_dir, repo.git_dir), repo.branch()
     tracked = BranchFile(repo, store, branch).read() if branch else []

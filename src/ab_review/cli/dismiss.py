@@ -6,6 +6,7 @@ import click
 
 from ab_review.api.findings import dismiss
 from ab_review.cli.options import finding_options
+from ab_review.cli.progress import terminal_caller
 from ab_review.cli.streams import emit
 from ab_review.errors import ReviewError
 from ab_review.git.left_out import WAIVERS
@@ -24,8 +25,8 @@ def command(name: str, reason: str, report_file: Path | None, pr: str | None) ->
     """
     if not one_line(reason).strip():
         raise ReviewError("--reason is empty.", "Say why the finding should not block.")
-    with Repo() as repo:
-        for each in dismiss(repo, name, one_line(reason), report_file, pr):
+    with Repo() as repo, terminal_caller() as caller:
+        for each in dismiss(repo, name, one_line(reason), report_file, pr, caller):
             done = "Waived" if each.added else "There already is a waiver for"
             emit(f"{done} the {each.finding.severity} finding at {one_line(place(each.place))}.\n")
     path = f":/{WAIVERS}" if repo.prefix else WAIVERS

@@ -75,10 +75,10 @@ class Remembering:
     def _still_there(self, followed: Followed, finding: Finding) -> TrackedFinding:
         tracked, edits = followed.tracked, list(followed.tracked.edits)
         is_rewrite = not followed.quote_found or finding.file != tracked.finding.file
-        if is_rewrite and self.edits.touches(finding.file) and (edit := self.edits.behind(finding.evidence)):
-            # What a rewrite removes was missing before the fault too, so only what it adds is a sign of it.
-            if added := [line for line in edit.lines if line.added]:
-                edits = [*edits[:1], *edits[1:][-_MOST_EDITS:], replace(edit, lines=added)]
+        edit = self.edits.behind(finding.evidence) if is_rewrite and self.edits.touches(finding.file) else None
+        # What a rewrite removes was missing before the fault too, so only what it adds is a sign of it.
+        if edit and (added := [line for line in edit.lines if line.added]):
+            edits = [*edits[:1], *edits[1:][-_MOST_EDITS:], replace(edit, lines=added)]
         return TrackedFinding(
             finding=finding,
             report=tracked.report,
