@@ -1,7 +1,6 @@
 """A dry run: what a review would send, to where, and about what it would cost."""
 
 from dataclasses import replace
-from typing import Any
 
 from ab_review.api.reviews import open_subject
 from ab_review.api.setup import Caller, open_session
@@ -13,14 +12,14 @@ from ab_review.git.describe import describe_file, describe_scope
 from ab_review.models import catalog
 from ab_review.models.backend import Seat
 from ab_review.models.choose import Chooser
-from ab_review.records.base import to_data
-from ab_review.review.estimate import Estimate
+from ab_review.records.plan import Estimate, Plan, PlannedPart
+from ab_review.records.report import Notice
 from ab_review.review.run import Circumstances, Review
 from ab_review.store import Store
 
 
-def plan_review(target: Target, settings: Settings, caller: Caller) -> dict[str, Any]:
-    """As `--dry-run --format json` prints it. Nothing is sent, and no proof is run."""
+def plan_review(target: Target, settings: Settings, caller: Caller) -> Plan:
+    """Nothing is sent, and no proof is run."""
     change = capture(target.repo, target.comparison, settings)
     store = Store(target.repo.common_dir, target.repo.git_dir)
     if settings.prove == "on":
@@ -37,16 +36,16 @@ def plan_review(target: Target, settings: Settings, caller: Caller) -> dict[str,
         if change.reviewable:
             seats, estimate, parts = review.seats, review.estimate(), [brief.part for brief in review.briefs]
     destinations = {catalog.destination(seat, settings.api_base) for seat in seats if seat.model != "auto"}
-    return {
-        "dry_run": True,
-        "scope": to_data(describe_scope(change.comparison)),
-        "models": {seat.role.lower(): seat.model for seat in seats},
-        "destinations": sorted(destinations),
-        "files": [to_data(describe_file(file, file.left_out)) for file in change.files],
-        "parts": [{"files": [file.path for file in part], "lines": sum(file.size for file in part)} for part in parts],
-        "estimate": {key: value for key, value in vars(estimate).items() if key != "known_cost"},
-        "max_cost": settings.max_cost,
-    }
+    return Plan(
+        scope=describe_scope(change.comparison),
+        models={seat.role.lower(): seat.model for seat in seats},
+        destinations=sorted(destinations),
+        files=[describe_file(file, file.left_out) for file in change.files],
+        parts=[PlannedPart([file.path for file in part], sum(file.size for file in part)) for part in parts],
+        estimate=estimate,
+        max_cost=settings.max_cost,
+        errors=[Notice(error.cause, error.remedy) for error in change.unread],
+    )
 
 
 def _seats_or_stand_ins(chooser: Chooser) -> tuple[Seat, Seat, Seat]:

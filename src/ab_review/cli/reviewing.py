@@ -9,6 +9,7 @@ from ab_review.cli.progress import terminal_caller
 from ab_review.cli.streams import emit
 from ab_review.config import Settings
 from ab_review.forge.scope import Target
+from ab_review.records.base import to_data
 from ab_review.records.report import Report
 
 
@@ -26,6 +27,6 @@ def dry_run(target: Target, settings: Settings) -> None:
     with terminal_caller() as caller:
         outline = plan_review(target, settings, caller)
     if settings.format == "json":
-        emit(json.dumps(outline, indent=2) + "\n")
+        emit(json.dumps(to_data(outline), indent=2) + "\n")
     else:
         emit(plan.render(outline, sys.stdout))

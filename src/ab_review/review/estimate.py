@@ -1,26 +1,15 @@
 """What a review will send, and about what it will cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ab_review.briefing.brief import Brief
 from ab_review.models import catalog
 from ab_review.models.backend import Seat
+from ab_review.records.plan import Estimate
 from ab_review.review.part_review import PartReviewer
 
 # In tokens: a typical reply, and the task, tools and schema that go with each request.
 _REPLY, _OVERHEAD = 700, 1400
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """For one turn of each seat. Tool turns, repairs and long reasoning come on top."""
-
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost_usd: float | None = 0.0
-    known_cost: float = 0.0  # of the seats whose price is known
 
 
 def estimate(reviewer: PartReviewer, briefs: Sequence[Brief], use_cache: bool = True) -> Estimate:
@@ -38,5 +27,5 @@ def estimate(reviewer: PartReviewer, briefs: Sequence[Brief], use_cache: bool = 
         input_tokens=round(sum(tokens for _, tokens in turns)),
         output_tokens=_REPLY * len(turns),
         cost_usd=None if None in costs else known,
-        known_cost=known,
+        known_cost_usd=known,
     )

@@ -21,12 +21,13 @@ from ab_review.models.session import Session
 from ab_review.proofs.prover import Prover
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
+from ab_review.records.plan import Estimate
 from ab_review.records.report import Notice, Report
 from ab_review.records.tracking import TrackedFinding
 from ab_review.review import intent, notices
 from ab_review.review.concluding import conclude
 from ab_review.review.edits import Edits
-from ab_review.review.estimate import Estimate, estimate
+from ab_review.review.estimate import estimate
 from ab_review.review.following import Followed, Follower
 from ab_review.review.merging import merge_parts
 from ab_review.review.part_review import PartResult, PartReviewer, Variant
@@ -164,8 +165,8 @@ class Review:
             jobs = [partial(self._fitted, self._briefing.brief(part), reviewer.rejudge) for part in parts]
         else:
             # Looking in the cache takes time, and matters only if the whole would be too dear.
-            if estimate(reviewer, self.briefs, use_cache=False).known_cost > session.settings.max_cost:
-                session.afford(estimate(reviewer, self.briefs).known_cost)
+            if estimate(reviewer, self.briefs, use_cache=False).known_cost_usd > session.settings.max_cost:
+                session.afford(estimate(reviewer, self.briefs).known_cost_usd)
             count, jobs = len(self.briefs), []
             for number, brief in enumerate(self.briefs, 1):
                 label = f" {number}/{count}" if count > 1 else ""

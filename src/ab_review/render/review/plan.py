@@ -1,51 +1,25 @@
 """What `--dry-run` prints."""
 
-from typing import Any, TextIO
+from typing import TextIO
 
-from ab_review.records.base import Record, from_data
-from ab_review.records.report import FileEntry
+from ab_review.records.plan import Plan
 from ab_review.render.phrases import cost, count
 from ab_review.render.review import wording
 from ab_review.render.terminal import Page
 
 
-class _Scope(Record, frozen=True):
-    description: str
-
-
-class _Part(Record, frozen=True):
-    files: list[str]
-    lines: int
-
-
-class _Estimate(Record, frozen=True):
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float | None
-
-
-class _Plan(Record, frozen=True):
-    """The fields of `--dry-run --format json` that the text shows."""
-
-    scope: _Scope
-    models: dict[str, str]
-    destinations: list[str]
-    files: list[FileEntry]
-    parts: list[_Part]
-    estimate: _Estimate
-    max_cost: float
-
-
-def render(data: dict[str, Any], stream: TextIO | None = None) -> str:
-    plan, page = from_data(data, _Plan), Page(stream)
+def render(plan: Plan, stream: TextIO | None = None) -> str:
+    page = Page(stream)
     page.line(("DRY RUN", "bold blue"), f": nothing was sent or reviewed. Compared {plan.scope.description}.")
     for number, part in enumerate(plan.parts, 1):
         page.field(f"Part {number} ({count(part.lines, 'changed line')})", ", ".join(part.files))
     for heading, paths in wording.left_out(plan.files).items():
         page.field(heading, ", ".join(paths))
+    for error in plan.errors:
+        page.line((f"A real run would be incomplete. {error.cause} {error.remedy}", "yellow"))
     if not plan.parts:
-        page.line("There is nothing to review.")
+        if not plan.errors:
+            page.line("There is nothing to review.")
         return page.finish()
     page.field("Models", ", ".join(f"{seat} {model}" for seat, model in plan.models.items()))
     page.field("The code goes to", ", ".join(plan.destinations))
