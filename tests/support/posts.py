@@ -25,7 +25,9 @@ from types import SimpleNamespace
 
 from pay import refund
 
-assert refund(SimpleNamespace(paid=10), 4) == 6
+left = refund(SimpleNamespace(paid=10), 4)
+if left != 6:
+    raise SystemExit(f"Error: 10 paid and 4 refunded leaves {left}")
 """
 _ITEM = item(
     BUG,
