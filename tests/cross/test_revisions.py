@@ -198,7 +198,8 @@ def test_a_stored_note_takes_a_decision_and_goes_on_to_a_new_commit(staged, mode
 
 
 def proof(check):
-    test = f"import pay, sys, types\npaid = pay.refund(types.SimpleNamespace(paid=10), 2)\nsys.exit(0 if {check} else f'got {{paid}}')\n"
+    test = "import pay, sys, types\npaid = pay.refund(types.SimpleNamespace(paid=10), 2)\n"
+    test += f"sys.exit(0 if {check} else f'got {{paid}}')\n"
     return {"path": "proof.py", "content": test, "command": "python3 proof.py"}
 
 

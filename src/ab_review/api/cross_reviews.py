@@ -28,10 +28,9 @@ from ab_review.git.scopes import Scope
 from ab_review.models.choose import Chooser
 from ab_review.models.session import Session
 from ab_review.proofs.prover import open_prover
-from ab_review.records.base import from_data, to_data
 from ab_review.records.cross import CrossReview, Decision, Reviewer, Subject
 from ab_review.records.notes import NoteContent
-from ab_review.records.report import Notice, Usage
+from ab_review.records.report import Notice
 from ab_review.render.cross import note
 from ab_review.render.cross.change_sections import change_blocks
 from ab_review.render.obsidian.daily import link_review
@@ -186,7 +185,7 @@ class CrossRun:
         errors = [*stopped, *content.unread]
         review = result_of(content.reviewed, Discussion(content.history), self.options.fail_on, errors)
         file.write(content, note.properties(review), note.blocks(review, content.change_blocks))
-        return replace(review, note=str(file.path), usage=from_data(to_data(self.session.usage()), Usage))
+        return replace(review, note=str(file.path), usage=self.session.usage())
 
     def _linked(self, file: NoteFile, review: CrossReview) -> CrossReview:
         """The review is safe in its note, so trouble with the daily note is only worth a warning."""

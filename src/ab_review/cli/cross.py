@@ -51,5 +51,5 @@ def command(words: tuple[str, ...], decide: tuple[str, ...], reason: str, **opti
     if run.session.settings.format == "json":
         emit(json.dump(review.to_dict()))
     else:
-        emit(text.render(review, sys.stdout))
+        emit(text.render(review, sys.stdout, options["vault"]))
     return review.exit_code

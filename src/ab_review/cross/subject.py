@@ -6,8 +6,10 @@ from pathlib import Path
 
 from ab_review.forge.scope import Target
 from ab_review.git.change import Comparison
-from ab_review.git.messages import commit_messages
 from ab_review.git.repo import Repo
+from ab_review.git.scopes import commit_messages, commits_of
+
+_MOST_COMMITS = 50
 
 
 def note_names(target: Target) -> tuple[str, str, str]:
@@ -22,10 +24,11 @@ def note_names(target: Target) -> tuple[str, str, str]:
 
 
 def description_of(target: Target) -> str:
-    """The pull request's text, or else the messages of the change's commits."""
+    """The pull request's text, or else the messages of the change's latest commits."""
     if target.pull:
         return target.pull.body
-    return "\n\n".join(commit_messages(target.repo, target.comparison))
+    commits = commits_of(target.repo, target.comparison)[-_MOST_COMMITS:]
+    return "\n\n".join(message.strip() for message in commit_messages(target.repo, commits))
 
 
 def without_notes(repo: Repo, comparison: Comparison, reviews: Path) -> Comparison:

@@ -54,7 +54,10 @@ class Reviewers:
         parts = [[(file.path, [hunk.header() for hunk in file.hunks]) for file in part] for part in self._parts]
         models = [seat.model for seat in self._seats]
         key = content_key(comparison.old_tree, comparison.new_tree, comparison.selections, parts, models)[:12]
-        revision = Revision(key, comparison.description, comparison.new_tree, names, most_rounds)
+        description = comparison.description
+        if comparison.tip and comparison.tip[:7] not in description:
+            description += f", at {comparison.tip[:7]}"
+        revision = Revision(key, description, comparison.new_tree, names, most_rounds)
         return self._code.discussion(history, revision, afresh=self._session.settings.no_cache)
 
     def discuss(self, discussion: Discussion, after_turn: Callable[[], object]) -> None:

@@ -11,7 +11,8 @@ from ab_review.render.runs import proof_lines, proof_title
 from ab_review.render.terminal import SEVERITY_STYLES, Page
 
 
-def render(review: CrossReview, stream: TextIO | None = None) -> str:
+def render(review: CrossReview, stream: TextIO | None = None, vault: str | None = None) -> str:
+    """`vault` is one that a command to decide must name again."""
     page = Page(stream)
     _headline(page, review)
     groups = {
@@ -40,9 +41,8 @@ def render(review: CrossReview, stream: TextIO | None = None) -> str:
     for error in review.errors:
         page.field("Stopped", f"{error.cause} {error.remedy}")
     if undecided := review.having("human_decision"):
-        page.line(
-            ("To decide, with =accept or =reject: ", "bold"), wording.decide_command(review, undecided[0]), wrap=False
-        )
+        command = wording.decide_command(review, undecided[0], vault)
+        page.line(("To decide, with =accept or =reject: ", "bold"), command, wrap=False)
     if review.note:
         page.line((usage(review.usage), "dim"))
     for name, path in {"Daily note": review.daily_note, "Note": review.note}.items():

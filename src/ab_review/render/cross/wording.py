@@ -1,5 +1,7 @@
 """The sentences that the note and the terminal share. Callers make them safe for their format."""
 
+import shlex
+
 from ab_review.records.cross import CrossFinding, CrossReview
 from ab_review.records.evidence import Evidence
 from ab_review.render.phrases import series
@@ -47,7 +49,11 @@ def mending(finding: CrossFinding) -> str:
     return f"Fixed in revision {finding.mending.revision}: {finding.mending.reason}"
 
 
-def decide_command(review: CrossReview, finding: CrossFinding) -> str:
+def decide_command(review: CrossReview, finding: CrossFinding, vault: str | None = None) -> str:
     """`reject` stands for both verdicts, since a bar between them would be a pipe to the shell."""
-    where = f" {review.pull_request.url}" if review.pull_request else ""
-    return f'git ab-review cross{where} --decide {finding.id}=reject --reason "why"'
+    words = ["git", "ab-review", "cross"]
+    if review.pull_request:
+        words.append(review.pull_request.url)
+    if vault:
+        words += ["--vault", vault]
+    return f'{shlex.join(words)} --decide {finding.id}=reject --reason "why"'

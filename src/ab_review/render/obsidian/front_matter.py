@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from ab_review.render.obsidian.merge import line_digest
+from ab_review.render.safe import visible
 
 Properties = Mapping[str, str | int | list[str]]
 
@@ -50,7 +51,7 @@ def merge_properties(current: str, before: Mapping[str, str], properties: Proper
 
 
 def _entry(name: str, value: object) -> str:
-    return f"{name}: {json.dumps(value, ensure_ascii=False)}"
+    return f"{name}: {visible(json.dumps(value, ensure_ascii=False))}"
 
 
 def _digest(entry: str) -> str:

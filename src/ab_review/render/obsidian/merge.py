@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from ab_review.records.notes import Block, WrittenBlock
+from ab_review.render.safe import visible
 
 _TOP = ""  # stands for the place before the first block
 
@@ -33,7 +34,7 @@ def merge_body(current: str, before: Sequence[WrittenBlock], blocks: Sequence[Bl
         if key in keys:
             after.setdefault(key, [])[:0] = added.get(key, [])
         elif key in added:
-            caption = [f"*Written under {about}, in an earlier review:*"] if about else []
+            caption = [f"*Written under {visible(about)}, in an earlier review:*"] if about else []
             after.setdefault(section_ends.get(section, _TOP), []).extend([*caption, *added[key]])
     pieces = after[_TOP] + [piece for block in blocks for piece in (block.text, *after.get(block.key, []))]
     return "\n\n".join(pieces) + "\n"

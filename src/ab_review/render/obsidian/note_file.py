@@ -17,6 +17,7 @@ from ab_review.records.notes import NOTE_VERSION, Block, NoteContent, NoteState
 from ab_review.render.obsidian.front_matter import Properties, merge_properties, property_digests, split_front_matter
 from ab_review.render.obsidian.merge import merge_body, written
 from ab_review.render.obsidian.vault_file import NotText, VaultFile, read_vault_file
+from ab_review.render.safe import visible
 from ab_review.store import content_key
 
 # A formatter may wrap the line at its spaces, and a person may type right after it.
@@ -37,6 +38,7 @@ class NoteFile:
     def write(self, content: NoteContent, properties: Properties, blocks: Sequence[Block]) -> None:
         """The note is read afresh each time, since a person may be typing in it during the review."""
         file = self._read()
+        blocks = [replace(block, text=visible(block.text)) for block in blocks]  # or it might not encode
         # In a note that we did not write, only the headings of the sections are ours.
         headings = [block for block in blocks if block.key.startswith("## ")]
         before = self._state(file.text) or NoteState(self.subject, written(headings), {})
