@@ -1,11 +1,15 @@
 """The habits of real servers and gateways, each scripted as its documentation or source describes it."""
 
 import json
+import re
 import time
 
 import pytest
+from support import debate
+from support.cross import PAIR, agree, finding, turn
+from support.debate import analysis, same, side
 from support.model import Http, advocate, item, judgment, ruling
-from support.project import BUG
+from support.project import BUG, SOUND
 from support.wires import error, streamed
 
 OWN, ANTHROPIC, OLLAMA = "openai/own", "anthropic/claude-sonnet-5-5", "ollama_chat/qwen3"
@@ -27,6 +31,25 @@ def replies_sent_back(call):
     return [message for message in call.body["messages"] if message["role"] == "assistant"]
 
 
+def test_no_workflow_asks_for_reasoning(staged, model):
+    model.script(con=FINDING, a=[turn(finding()), turn()], b=turn(agree("F1")))
+    staged.review(code=1)
+    staged.run("cross", "--staged", *PAIR)
+    model.script(
+        a=side(analysis("subtract"), debate.turn(same("B1"))), b=side(analysis("too"), debate.turn(same("A1")))
+    )
+    staged.run("think", debate.QUESTION, *PAIR)
+    staged.git("commit", "-qm", "Divide")
+    staged.commit({"pay.py": SOUND}, "Fix the crash in refund")
+    staged.run("eval", "--no-cache")
+    forms = [call.body["response_format"]["json_schema"]["schema"]["properties"] for call in model.calls]
+    asked = {frozenset(form) & {"evidence", "rulings", "findings", "responses", "confidence"} for form in forms}
+    assert {frozenset({"findings"}), frozenset({"rulings"}), frozenset({"findings", "responses"})} <= asked
+    assert any("confidence" in form for form in forms)
+    requests = [call.text + json.dumps(call.body["response_format"]) for call in model.calls]
+    assert [text for text in requests if re.search(r'["`]reasoning["`]', text)] == []
+
+
 def test_a_reasoning_field_is_still_accepted(staged, model):
     model.script(con=FINDING | {"reasoning": "hm"}, judge=judgment(ruling("C1")) | {"reasoning": "hm"})
     assert staged.review(code=1)["usage"]["calls"] == 3
@@ -42,7 +65,11 @@ def test_a_reasoning_field_is_still_accepted(staged, model):
             ),
             "refused: reasoning_extraction: Not so.",
         ),
-        ("gemini/gemini-3.8-flash", Http(200, {"promptFeedback": {"blockReason": "BLOCKLIST"}}), "refused: BLOCKLIST"),
+        (
+            "gemini/gemini-3.8-flash",
+            Http(200, {"promptFeedback": {"blockReason": "BLOCKLIST"}, "usageMetadata": {"promptTokenCount": 1}}),
+            "refused: BLOCKLIST",
+        ),
         (OWN, chat(content=None, refusal="I would rather not."), "refused: I would rather not."),
     ],
 )
@@ -132,9 +159,9 @@ def test_a_gateway_that_streams(as_con, always, count):
     ],
 )
 def test_a_server_that_takes_no_system_message(as_con, complaint):
-    result, (first, second) = as_con(OWN, lambda call: complaint if len(call.body["messages"]) > 1 else FINDING)
+    result, (first, *_, last) = as_con(OWN, lambda call: complaint if len(call.body["messages"]) > 1 else FINDING)
     assert result.code == 1 and "does not take a system message" in result.err
-    assert second.text.split() == first.text.split()
+    assert last.text.split() == first.text.split()
 
 
 def test_a_rejection_is_remembered_and_said_in_the_next_run(staged, as_con):

@@ -53,9 +53,20 @@ def test_a_secret_that_the_server_quotes_back_goes_no_further(staged, model, as_
             return Says(tools=(("search", {"text": sent}),))
         return advocate(item(BUG, argument=f"you sent {sent}"))
 
-    staged.stage({"settings.py": f"connect('{KEY}')\n"})
     result, _ = as_con("openai/own", echo, "--output", "../report.html", **env)
     assert "you sent" in result.out + result.err and KEY not in everything_left(staged, result, model)
+
+
+def test_a_key_in_the_code_is_hidden_everywhere(staged, model):
+    staged.stage({"settings.py": f"connect('{KEY}')\n"})
+    result = staged.run("--staged", "--format", "json", "--output", "../report.html", OPENAI_API_KEY=KEY)
+    assert "connect(" in result.out and KEY not in everything_left(staged, result, model)
+
+
+def test_a_headers_value_in_the_code_reaches_no_prompt(staged, model):
+    staged.stage({"settings.py": f"connect('{KEY}')\n"})
+    staged.review(code=0, AB_REVIEW_HEADERS=f"X-Gateway: {KEY}")
+    assert [("connect(" in call.text, KEY in call.text) for call in model.calls] == [(True, False), (True, False)]
 
 
 def test_a_header_that_is_a_plain_word_is_hidden_in_errors_and_left_in_code(as_con):

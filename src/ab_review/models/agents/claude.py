@@ -69,12 +69,18 @@ class Claude(Dialect):
         return last_object(run("auth", "status", "--json").stdout).get("loggedIn") is True
 
 
-def _lenient(node: Any) -> Any:
-    """Claude Code checks a reply afterwards, so under a strict schema each omitted null would cost a turn."""
-    if isinstance(node, list):
-        return [_lenient(each) for each in node]
-    if not isinstance(node, dict):
-        return node
-    if node.get("type") == "object" and (fields := node.get("properties")):
-        node = node | {"required": [name for name in fields if "anyOf" not in fields[name]]}
-    return {key: _lenient(value) for key, value in node.items() if key != "additionalProperties"}
+def _lenient(node: dict[str, Any], top: bool = True) -> dict[str, Any]:
+    """Claude Code checks a reply afterwards, so under a strict schema each omitted null or list would cost a turn."""
+    node = {key: value for key, value in node.items() if key != "additionalProperties"}
+    if "anyOf" in node:
+        node["anyOf"] = [_lenient(each, top=False) for each in node["anyOf"]]
+    if "items" in node:
+        node["items"] = _lenient(node["items"], top=False)
+    if fields := node.get("properties"):
+        node["properties"] = {name: _lenient(field, top=False) for name, field in fields.items()}
+        node["required"] = [name for name, field in fields.items() if not _may_be_omitted(field, top)]
+    return node
+
+
+def _may_be_omitted(field: dict[str, Any], top: bool) -> bool:
+    return "anyOf" in field or (field["type"] == "array" and not top)
