@@ -30,7 +30,7 @@ _COMMIT_TIMEOUT = 100
 
 
 @click.command()
-@click.argument("hook", type=click.Choice(["pre-commit", "pre-push"]))
+@click.argument("hook", type=click.Choice(["pre-commit", "pre-push", "agent-stop"]))
 @click.argument("git_arguments", nargs=-1, metavar="[REMOTE [URL]]")
 @review_options
 @click.pass_context
@@ -48,6 +48,10 @@ def command(
     No code is sent until a model, or auto, has been named. When the review cannot take place, the `on-error` setting
     decides: warn (the default on commit) or block (the default on push).
     """
+    if hook == "agent-stop":
+        from ab_review.cli import agent_stop
+
+        return agent_stop.run(flags)
     outputs, repo = output_formats(output, dry_run=dry_run), ctx.with_resource(Repo())
     try:
         comparisons = list(_comparisons(repo, hook, git_arguments[0] if git_arguments else ""))
