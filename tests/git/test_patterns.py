@@ -36,6 +36,7 @@ PIECES = [
         ("app/\\[id\\]/*", "app/[id]/page.tsx"),
         ("docs\\gen\\", "docs/gen/a.md"),
         (".\\docs\\*.md", "docs/a.md"),
+        ("donn\xe9es/", "donne\u0301es/a.csv"),
         ("*.[ch]", "src/a.h"),
     ],
 )

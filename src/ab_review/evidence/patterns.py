@@ -8,6 +8,7 @@ import fnmatch
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 PathTest = Callable[[str], bool]
 _ESCAPABLE = "[]*?!# \\"
@@ -41,7 +42,7 @@ def matcher(patterns: Sequence[str]) -> PathTest:
         return lambda _: False
 
     def matches(path: str) -> bool:
-        names = path.split("/")
+        names = normalize("NFC", path).split("/")  # macOS may spell an accent as a character of its own
         matched: set[int] = set()
         for pattern in parsed:
             depths = pattern.depths(names)
@@ -55,7 +56,7 @@ def matcher(patterns: Sequence[str]) -> PathTest:
 
 
 def _parse(text: str) -> _Pattern | None:
-    text = text.strip()
+    text = normalize("NFC", text.strip())
     if text.startswith("#"):
         return None
     negated = text.startswith("!")
