@@ -86,10 +86,10 @@ def test_a_patch_cannot_prove_a_test_by_adding_what_the_test_made_up(project):
 
 
 def test_only_a_test_that_loads_the_file_refutes(regression):
-    regression.write({".git/info/exclude": ".venv\n", ".venv/lib/half.sh": SOUND, ".venv/pyvenv.cfg": ""})
+    regression.write({".git/info/exclude": "node_modules\n", "node_modules/copy/half.sh": SOUND})
     with trial(regression) as tried:
         assert statuses(tried.prove(PASSING, patch=PATCH)) == ("REFUTED", "UNTESTED")
-        for blind in ("true\n", TEST.replace("./half.sh", "./.venv/lib/half.sh")):
+        for blind in ("true\n", TEST.replace("./half.sh", "./node_modules/copy/half.sh")):
             found = tried.prove(blind)
             assert (found.proof_status, found.proof.new.exit) == ("INCONCLUSIVE", 0)
             assert "never loads" in found.proof.reason
