@@ -139,6 +139,13 @@ def test_a_rejection_needs_no_model_and_is_not_raised_again(disputed, model):
     assert "Not counted: you had already decided this." in note(result)
 
 
+def test_a_rejection_holds_when_its_lines_are_partly_rewritten(branch, model):
+    again(branch, model, {}, turn(finding(f"{BUG}\n    return order.paid")), turn(agree("F1")))
+    decide(branch, "F1=reject")
+    raised = finding(f"{REWRITTEN}\n    return order.paid", argument="in other words")
+    assert outcomes(again(branch, model, {"pay.py": BUGGY.replace(BUG, REWRITTEN)}, turn(raised))) == {"F1": "rejected"}
+
+
 @pytest.mark.parametrize(("first", "other"), [("critical", {"distinct_from": "F1"}), ("nit", {})])
 def test_a_rejection_hides_no_other_fault_on_its_lines(branch, model, first, other):
     again(branch, model, {}, turn(finding(severity=first)), turn(agree("F1")))

@@ -12,6 +12,7 @@ from ab_review.records.evidence import Evidence
 from ab_review.records.scales import SEVERITIES, Severity, at_least, worst
 
 MOST_ROUNDS = 3
+_SHORTEST_TELLING_LINE = 10  # characters; `else:` and `}` are everywhere
 
 
 class Discussion:
@@ -173,8 +174,10 @@ class Discussion:
         same_words = evidence.argument == earlier.argument
         like_severity = _significant(evidence) == _significant(earlier)
         if topic.code_gone:
-            return same_words and evidence.file == earlier.file
-        if not _same_place(evidence, earlier):
+            same_place = evidence.file == earlier.file and (same_words or _share_a_line(evidence, earlier))
+        else:
+            same_place = _same_place(evidence, earlier)
+        if not same_place:
             return False
         if same_words:
             return like_severity or topic.author.side != self.side or not self._is_live(topic)
@@ -290,6 +293,12 @@ def _with_quote(topic: Topic, again: Evidence, part: int) -> Topic:
 
 def _significant(evidence: Evidence) -> bool:
     return at_least(evidence.severity, "major")
+
+
+def _share_a_line(one: Evidence, other: Evidence) -> bool:
+    """For a quote that has been partly rewritten, whose line numbers mean nothing now."""
+    shared = {line.text.strip() for line in one.lines} & {line.text.strip() for line in other.lines}
+    return any(len(text) >= _SHORTEST_TELLING_LINE for text in shared)
 
 
 def _same_place(one: Evidence, other: Evidence) -> bool:
