@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ab_review.api.lookup import find_finding, look_up
+from ab_review.api.lookup import look_up
 from ab_review.api.setup import Caller, load_settings
 from ab_review.errors import ReviewError
 from ab_review.evidence.masks import MARK, masker
@@ -54,7 +54,7 @@ def prove(
     """Runs the finding's proof on the working tree as it is now, untracked files included."""
     _require_working_tree(repo)
     settings = load_settings(repo, {"prove": "on"}, caller or Caller())
-    found = look_up(repo, name, report_file, pr)
+    found = look_up(repo, name, report_file, pr, caller)
     if found.listing.foreign:
         permission.require_real_sandbox(settings, "a finding from --pr or --report")
     finding, proof = found.finding, found.finding.evidence.proof
@@ -83,7 +83,7 @@ def fix(
     """Applies the finding's patch to the working tree, and runs nothing. If it raises, no file has changed."""
     _require_working_tree(repo)
     settings = load_settings(repo, {}, caller or Caller())
-    finding = find_finding(repo, name, report_file, pr)
+    finding = look_up(repo, name, report_file, pr, caller).finding
     private = matcher(settings.private)
     patched = _patched_files(repo, finding, private)
     writes = [Write(file.path, file.before, file.after) for file in patched]
