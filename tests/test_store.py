@@ -64,7 +64,7 @@ def test_a_report_of_format_version_1_opens_in_every_format(project, kind):
 
 def test_what_cannot_be_shown_is_exit_2_and_does_not_spoil_the_log(project):
     assert "No review is stored" in project.run("show").err and project.run("log", "--format", "json").json == []
-    for report in (sample("aa1"), sample("aa2", format_version=2), sample("bb", con=3), sample("cc", created=None)):
+    for report in (sample("aa1"), sample("aa2", format_version=2), sample("bb", con=3), sample("cc", created="soon")):
         put(project, report)
     project.write({".git/ab-review/reports/dd.json": '{"format_ver'})
     causes = {
@@ -153,13 +153,17 @@ def test_a_report_is_verified_after_the_code_has_moved_on(staged, model, tmp_pat
     assert staged.run("verify", "-", stdin=json.dumps(report)).code == 1
     shutil.rmtree(staged.root / ".git")
     staged.git("init", "-q")
+    assert staged.run("verify", tmp_path / "report.json").code == 0
+    shutil.rmtree(staged.root / ".git/ab-review/trees")
     assert staged.run("verify", tmp_path / "report.json").code == 2
 
 
-def test_an_unstaged_report_is_verified_only_while_the_working_tree_is_unchanged(staged, model, tmp_path):
+def test_an_unstaged_report_is_verified_after_the_working_tree_has_changed(staged, model, tmp_path):
     staged.write({"new.py": SOUND})
     model.script(pro=advocate(item("order.paid -= amount", "new.py")))
     staged.review("--unstaged", "--output", tmp_path / "report.json", code=0)
     assert staged.run("verify", tmp_path / "report.json").code == 0
     staged.write({"new.py": "# rewritten\n"})
+    assert staged.run("verify", tmp_path / "report.json").code == 0
+    shutil.rmtree(staged.root / ".git/ab-review/trees")
     assert staged.run("verify", tmp_path / "report.json").code == 2

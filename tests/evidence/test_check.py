@@ -1,5 +1,5 @@
 import pytest
-from support.snapshot import checker_of
+from support.snapshot import checked, checker_of
 
 CODE = """\
 def refund(order, amount):
@@ -207,7 +207,7 @@ def test_the_fingerprint_follows_the_code_and_not_its_place_or_spelling(check):
 def test_a_claim_of_absence_is_searched_again(paths, hit):
     place = "tests/unit/[id]/test_pay.py"
     checker = checker_of({"code.py": CODE, place: "import code\ncode.refund(1, 2)\n"})
-    item = checker.check({"file": "code.py", "snippet": NEW_TEST, "absent": {"text": "refund(", "paths": paths}})
+    item = checked(checker, {"file": "code.py", "snippet": NEW_TEST, "absent": {"text": "refund(", "paths": paths}})
     assert item["status"] == ("CONTRADICTED" if hit else "VERIFIED")
     assert item.get("contradicted_at") == ({"file": place, "line": 2} if hit else None)
 

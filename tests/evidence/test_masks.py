@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -48,6 +49,18 @@ SECRETS = [
         )
     ),
 ]
+NAMED = r"""
+DB_PASSWORD_PROD=% | API_KEY_2=% | AZURE_OPENAI_KEY=% | APP_KEY=base64:%= | PASS=% | DB_PASSWORD=%(x | DB_PASSWORD=%?x
+DB_PASSWORD="$%" | PGPASSWORD=% psql | docker run -e DB_PASSWORD=% app | ENV DB_PASSWORD % | ENV API_TOKEN=% \
+password   = % | password:  % | const API_KEY: &str = "%"; | var apiKey string = "%" | const char password[] = "%";
+#define WIFI_PASSWORD "%" | define('DB_PASSWORD', '%'); | ds.setPassword("%"); | password: Optional[str] = "%"
+API_KEY = (NEWLINE    "%") | os.getenv("SECRET_KEY", "%") | process.env.JWT_SECRET || "%" | <password>%</password>
+<add key="ApiKey" value="%" /> | - name: DB_PASSWORDNEWLINE  value: "%" | Authorization: token %
+Authorization: bearer % | CREATE USER a WITH PASSWORD '%'; | machine x login me password % | curl -u admin:%
+{"auths": {"r": {"auth": "%=="}}} | mysql --password % | headers.put("X-Auth", "%"); | signing_key: >-NEWLINE  %
+let clientSecret: String! = "%" | https://api.invalid/v1?key=%&q=1
+"""
+NAMED = [form.replace("NEWLINE", "\n") for form in re.split(r" \| |\n", NAMED.strip())]
 KEYS = {
     "file": PEM,
     "CRLF": PEM.replace("\n", "\r\n"),
@@ -68,6 +81,20 @@ def test_secrets_are_masked(text, secret):
     assert secret[4:14] not in mask(text) and MARK in mask(text)
 
 
+@pytest.mark.parametrize("value", [NOISE[:27], hashlib.md5(b"x").hexdigest(), "hUq/Zt8mKfw+QpLcxR3nVbyTsE_"])
+def test_a_random_value_after_a_telling_word_is_masked_in_any_syntax(value):
+    masked = [mask(form.replace("%", value)) for form in NAMED]
+    assert [text for text in masked if any(value[n : n + 6] in text for n in range(len(value) - 6))] == []
+    assert "(x" not in masked[5] and masked[8].endswith("] psql")
+
+
+@pytest.mark.parametrize(
+    "form", ['ds.setPassword("%");', "<password>%</password>", "DB_PASSWORD_PROD=%", "WITH PASSWORD '%';"]
+)
+def test_a_password_that_a_person_made_up_is_masked(form):
+    assert mask(form.replace("%", "Summer2031!")) == form.replace("%", f"{MARK}secret]")
+
+
 @pytest.mark.parametrize("form", KEYS)
 def test_private_keys_are_masked_and_what_follows_is_not(form):
     masked = mask(KEYS[form] + "\nafter(the, key)\nreturn")
@@ -84,6 +111,17 @@ def test_a_private_key_in_base64_is_masked():
     [
         'password = os.environ["DB_PASSWORD"]',
         "token = self.next_token",
+        "cost_per_token = 0.0025000",
+        "max_token = 1024*1024*16",
+        "first_pass = 100000000",
+        "access_token = oauth2Client",
+        "private_key = ed25519_key",
+        "token = offset+length",
+        "private_key: certs/server.key",
+        'signing_key = "keys/release2.pem"',
+        "key = deriveKeyPbkdf2Sha256(password, saltV2)",
+        f"uses: acme/make-token@{hashlib.sha1(b'x').hexdigest()}",
+        f"author {hashlib.sha1(b'x').hexdigest()}",
         "token = tokens[index]",
         'token = "IDENTIFIER"',
         "password: ${DB_PASSWORD}",
@@ -100,7 +138,7 @@ def test_ordinary_code_is_left_alone(code):
 
 
 def test_keys_in_the_environment_are_masked_in_any_form():
-    hide = masker({"SOME_API_KEY": "plain-0123", "EDITOR": "an-editor-1", "SHORT_TOKEN": "x"})
+    hide = masker({"SOME_API_KEY": "plain-0123\r\n", "EDITOR": "an-editor-1", "SHORT_TOKEN": "x"})
     assert hide("x plain-0123 an-editor-1") == f"x {MARK}key] an-editor-1"
 
 

@@ -8,10 +8,10 @@ WORDS = "Refunds now divide what was paid, as the ledger wants ratios."
 WAIVERS = ".ab-review-waivers.toml"
 
 
-def judge(intent, severity="major", **second):
+def judge(intent, severity="major"):
     def answer(call):
         if "author's words:" in call.text:
-            return judgment(ruling("C1", intended=True, intent=intent, **second))
+            return judgment(ruling("C1", intended=True, intent=intent, upheld=False, severity="nit"))
         return judge_all(severity=severity)(call)
 
     return answer
@@ -39,7 +39,7 @@ def test_a_commit_message_counts_too(staged, model):
 
 @pytest.mark.parametrize("intent", ["The author wants a division.", "", None, "now"])
 def test_words_that_the_author_did_not_write_clear_nothing(staged, model, intent):
-    model.script(judge=judge(intent, upheld=False, severity="nit"))
+    model.script(judge=judge(intent))
     [finding] = staged.review("--context", WORDS, code=1)["findings"]
     assert (finding["state"], finding["severity"]) == ("new", "major")
 

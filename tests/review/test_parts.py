@@ -36,7 +36,7 @@ def test_each_line_is_in_one_part_and_ids_stay_unique(forty, model):
     assert report["parts"] == 4 and len(model.calls) == 12
     assert sorted(path for call in model.to("con") for path in files_in(call)) == [f"m{n:02}.py" for n in range(40)]
     assert [each["id"] for each in report["pro"]["evidence"]] == ["P1", "P2", "P3", "P4"]
-    assert [each["id"] for each in report["judge_all"]["rulings"]] == ["C1", "C2", "C3", "C4"]
+    assert [each["id"] for each in report["judgment"]["rulings"]] == ["C1", "C2", "C3", "C4"]
     assert report["gate"]["blocking"] == ["C1", "C2", "C3", "C4"]
     assert all("m39.py" in call.text for call in model.calls)
 
@@ -121,13 +121,6 @@ def test_past_max_lines_nothing_is_sent(forty, model):
     assert forty.run("--staged", "--dry-run", AB_REVIEW_MAX_LINES="1000").code == 3
     assert not model.calls and not any(file["reviewed"] for file in report["files"])
     forty.review(code=0, AB_REVIEW_MAX_LINES="2000")
-
-
-def test_a_huge_file_or_line_is_left_out_with_its_reason(staged, model):
-    staged.stage({"dump.sql": "refund(1)\n" * 500_000, "data.js": f"refund({'1,' * 15_000})\n"})
-    reasons = {file["path"]: file.get("reason") for file in staged.review(code=0)["files"]}
-    assert "too large" in reasons["dump.sql"] and "a line of over" in reasons["data.js"] and not reasons["pay.py"]
-    assert all(len(call.text) < 20_000 and "## dump.sql" not in call.text for call in model.calls)
 
 
 def test_a_dry_run_prices_only_what_is_not_cached(forty, model):

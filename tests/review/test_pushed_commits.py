@@ -7,7 +7,7 @@ from support.project import BUG, BUGGY, SOUND, Project
 from ab_review.config import Settings
 from ab_review.sandbox import check_sandbox
 
-TEST = "from types import SimpleNamespace\nimport pay\nassert pay.refund(SimpleNamespace(paid=10), 2) == 8\n"
+TEST = "from types import SimpleNamespace\nimport pay\nexit(pay.refund(SimpleNamespace(paid=10), 2) != 8)\n"
 PROOF = {"path": "proof.py", "content": TEST, "command": "python3 proof.py"}
 needs_sandbox = pytest.mark.skipif(not check_sandbox(Settings()).kind, reason="there is no sandbox here")
 

@@ -84,7 +84,3 @@ def _listings(repo: Repo, report_file: Path | None, pr: str | None, caller: Call
 def _listing(report: Report, foreign: bool = False) -> Listing:
     con = report.con.evidence if report.con else []
     return Listing(f"review {report.id}", report.findings, con, foreign or report.scope.kind == "pr")
-
-
-def find_finding(repo: Repo, name: str, report_file: Path | None = None, pr: str | None = None) -> Finding:
-    return look_up(repo, name, report_file, pr).finding

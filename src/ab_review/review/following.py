@@ -57,6 +57,8 @@ class Follower:
         if self.change.private(tracked.finding.file) or self._is_yet_to_come(tracked):
             return None
         followed = place_in(tracked, self.change, self.checker, self.edits)
+        if self.change.comparison.paths and not self.edits.touches(followed.finding.file):
+            return None
         if tracked.finding.state == "fixed":
             return self._after_its_fix(followed)
         lasting = stays_open(tracked.finding, self.fail_on) and not tracked.provisional
