@@ -43,7 +43,7 @@ def test_a_fix_is_reviewed_both_ways_by_both_methods_and_gives_nothing_away(hist
     )
     single = counts(result.json, "single_pass")
     assert (single["bugs_caught"], single["clean_blocked"], single["quotes_failed"]) == ((0, 1), (1, 1), (2, 2))
-    assert len(model.calls) == 8 and not any("GIVEAWAY" in call.text for call in model.calls)
+    assert len(model.calls) == 7 and not any("GIVEAWAY" in call.text for call in model.calls)
     assert before == (history.git("for-each-ref"), history.git("count-objects"), history.git("status", "--porcelain"))
     assert "No review is stored" in history.run("log").out
 
@@ -101,5 +101,5 @@ def test_a_history_with_no_fix_says_what_to_do(staged, model):
 
 
 def test_wilson_intervals_match_the_published_values():
-    assert rate(0, 10)["interval"] == [0.0, 0.278]
-    assert rate(8, 10)["interval"] == [0.49, 0.943]
+    assert rate(0, 10).interval == [0.0, 0.278]
+    assert rate(8, 10).interval == [0.49, 0.943]

@@ -1,6 +1,5 @@
 """`git ab-review eval`."""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,64 +10,114 @@ from typing import Any
 
 import click
 
-from ab_review.cli.options import model_options, seat_options
-from ab_review.cli.setup import load_settings, talking
+from ab_review.api.evaluations import Reviewer, open_test_runner
+from ab_review.api.setup import Caller, load_settings
+from ab_review.cli.options import model_options, prove_options, seat_options
+from ab_review.cli.progress import terminal_caller
 from ab_review.cli.streams import emit, interactive, say
+from ab_review.config import Settings
 from ab_review.errors import Incomplete
-from ab_review.evaluation import cases as labelled
+from ab_review.evaluation.cases import installed_copies, read_cases, write_cases
+from ab_review.evaluation.culprits import find_culprits
+from ab_review.evaluation.fixes import find_fixes
 from ab_review.evaluation.run import Evaluation
 from ab_review.git.repo import Repo
-from ab_review.render import evaluation as table
-from ab_review.render.review import wording
+from ab_review.records.evaluation import METHODS, LabelledCase, Method
+from ab_review.render import phrases
+from ab_review.render.evaluation import render, render_cases
+from ab_review.render.json import dump
 from ab_review.store import Cache, Store
+
+_METHOD_NAMES = {method.replace("_", "-"): method for method in METHODS}
+_USUAL_METHODS: dict[str, list[Method]] = {
+    "fixes": ["pipeline", "single_pass"],
+    "culprits": ["pipeline", "without_proofs", "single_pass"],
+}
+_FILE = click.Path(path_type=Path)
 
 
 @click.command()
 @click.option(
+    "--source",
+    type=click.Choice(list(_USUAL_METHODS)),
+    default="fixes",
+    help="Bug fixes undone, or the commits that brought the bugs in. Default: fixes.",
+)
+@click.option(
     "--cases",
-    "fixes",
+    "bugs",
     type=click.IntRange(1),
     default=10,
     metavar="N",
-    help="How many fixes to take from history. Each gives a bug case and a clean one. Default: 10.",
+    help="How many bugs to take from history. Each comes with a clean case. Default: 10.",
 )
+@click.option("--cases-file", type=_FILE, metavar="FILE", help="Take the cases from this TOML file.")
+@click.option("--save-cases", type=_FILE, metavar="FILE", help="Write the cases to this file, for --cases-file.")
 @click.option(
-    "--cases-file", type=click.Path(path_type=Path), metavar="FILE", help="Take the cases from this TOML file."
+    "--method",
+    "named_methods",
+    type=click.Choice(list(_METHOD_NAMES)),
+    multiple=True,
+    help="What to measure. Repeatable. Default: pipeline and single-pass; for culprits, without-proofs too.",
 )
 @click.option("--fail-on", multiple=True, metavar="LIST", help="The gate to measure. Default: the one in force here.")
 @click.option("--dry-run", is_flag=True, help="Show the cases and the estimated cost. Send nothing.")
 @click.option("--format", "kind", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
 @model_options
 @seat_options
-def command(fixes: int, cases_file: Path | None, dry_run: bool, kind: str, **flags: Any) -> int:
+@prove_options
+def command(
+    *,
+    source: str,
+    bugs: int,
+    cases_file: Path | None,
+    save_cases: Path | None,
+    named_methods: tuple[str, ...],
+    dry_run: bool,
+    kind: str,
+    **flags: Any,
+) -> int:
     """Measure which model you can gate on here, and at what cost.
 
-    Small bug fixes from this branch's history are reviewed undone (a known bug) and as they were made (presumed
-    clean), by the real pipeline and by a single pass of Con's model. --max-cost is for the whole run, and --timeout
-    for each review. A stopped run resumes. Exits 3 if some reviews did not finish.
+    Changes with a known bug and changes that are presumed clean, from this branch's history, are reviewed by the real
+    pipeline and by a single pass of Con's model. --max-cost is for the whole run, and --timeout for each review. A
+    stopped run resumes. Exits 3 if some reviews did not finish.
     """
-    with Repo() as repo:
-        settings = load_settings(repo, flags)
-        cases = labelled.from_file(repo, cases_file) if cases_file else labelled.from_history(repo, fixes)
-        with talking(settings, None) as (_, chooser):
-            seats = chooser.review_seats()
+    methods = [_METHOD_NAMES[name] for name in dict.fromkeys(named_methods)] or _USUAL_METHODS[source]
+    with Repo() as repo, terminal_caller() as caller:
+        settings = load_settings(repo, flags, caller)
+        cases = read_cases(repo, cases_file) if cases_file else _find_cases(repo, source, bugs, settings, caller)
+        if save_cases:
+            write_cases(save_cases, cases)
+        if settings.prove != "off":
+            for copy in installed_copies(repo):
+                caller.warn(f"{copy} is a copy of this project, in which a run could read later code. Remove it.")
         cache = Cache(Store(repo.common_dir, repo.git_dir).folder / "eval")
-        evaluation = Evaluation(repo.root, cases, settings, seats, cache)
+        evaluation = Evaluation(repo.root, cases, methods, Reviewer(settings, cache, caller), cache)
     labels, waiting = Counter(case.label for case in cases), len(evaluation.waiting)
-    say(f"{labels['bug']} bug and {labels['clean']} clean cases: {wording.count(waiting, 'review')} to run.")
-    say(f"Estimated: {wording.cost(evaluation.estimate())}, before tool turns and repairs.")
+    say(f"{labels['bug']} bug and {labels['clean']} clean cases: {phrases.count(waiting, 'review')} to run.")
+    say(f"Estimated: {phrases.cost(evaluation.estimate())}, before tool turns and repairs.")
     if waiting and not dry_run:
         if interactive() and not click.confirm("Go on?", default=True, err=True):
             raise Incomplete("Nothing was measured.")
         with _progress(waiting) as advance:
             evaluation.run(advance)
     if kind == "json":
-        emit(json.dumps(evaluation.result(), indent=2) + "\n")
+        emit(dump(evaluation.result().to_dict()))
     elif dry_run:
-        emit("".join(f"{case.label:<5}  {case.commit[:10]}{'  undone' * case.reverse}\n" for case in cases))
+        emit(render_cases(cases))
     else:
-        emit(table.render(evaluation.result()))
-    return Incomplete.exit_code if evaluation.waiting and not dry_run else 0
+        emit(render(evaluation.result()))
+    if evaluation.waiting and not dry_run:
+        return Incomplete.exit_code
+    return 0
+
+
+def _find_cases(repo: Repo, source: str, bugs: int, settings: Settings, caller: Caller) -> list[LabelledCase]:
+    if source == "fixes":
+        return find_fixes(repo, bugs)
+    with open_test_runner(repo, settings, caller) as run:
+        return find_culprits(repo, bugs, run, caller.progress.note)
 
 
 @contextmanager

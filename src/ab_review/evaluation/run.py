@@ -1,48 +1,44 @@
-"""Running every case through both methods. Finished trials are kept, so a stopped run resumes."""
+"""Putting every case to every method. Finished trials are kept, so a stopped run resumes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from ab_review import __version__
-from ab_review.config import Settings
+from ab_review.api.evaluations import Reviewer
 from ab_review.errors import Incomplete, ReviewError
-from ab_review.evaluation import figures
-from ab_review.evaluation.cases import Case, comparison_for
-from ab_review.evaluation.trial import METHODS, Outcome, run_trial, single_question
-from ab_review.git.capture import capture
+from ab_review.evaluation.cases import comparison_for
+from ab_review.evaluation.figures import summarise
+from ab_review.evaluation.scoring import score
+from ab_review.git.capture import Change, capture
 from ab_review.git.repo import Repo
-from ab_review.models import catalog
-from ab_review.models.backend import Seat
-from ab_review.models.session import Session
-from ab_review.review.run import Review
+from ab_review.records.base import from_data, to_data
+from ab_review.records.evaluation import CaseResult, EvaluationResult, LabelledCase, Method, TrialOutcome
 from ab_review.store import Cache, content_key
 
 
-class Trial(NamedTuple):
-    case: Case
-    method: str
+@dataclass(frozen=True)
+class Trial:
+    """One case, put to one method."""
+
+    case: LabelledCase
+    method: Method
     key: str
     estimate: float | None
 
 
 class Evaluation:
-    """The answer cache is not used, so that costs and times are those of real calls."""
-
     def __init__(
-        self, root: Path, cases: Sequence[Case], settings: Settings, seats: tuple[Seat, Seat, Seat], cache: Cache
+        self, root: Path, cases: Sequence[LabelledCase], methods: Sequence[Method], reviewer: Reviewer, cache: Cache
     ) -> None:
-        self._root, self._cases, self._seats, self._cache = root, cases, seats, cache
-        # Naming a source for `fail-on` makes the embedded model gate like any other, which is what is measured.
-        self._settings = replace(settings, sources={**settings.sources, "fail-on": "--fail-on"})
-        self._sessions: list[Session] = []
+        self._root, self._cases, self._reviewer, self._cache = root, cases, reviewer, cache
+        self._trials = [trial for case in cases for trial in self._plan(case, methods)]
         self._errors: dict[str, str] = {}
-        self._trials = [trial for case in cases for trial in self._plan(case)]
-        stored = {} if settings.no_cache else {trial.key: cache.get(trial.key) for trial in self._trials}
-        self._outcomes = {key: Outcome(**value) for key, value in stored.items() if value}
+        self._outcomes: dict[str, TrialOutcome] = {}
+        for trial in self._trials:
+            if not reviewer.settings.no_cache and (stored := cache.get(trial.key)):
+                self._outcomes[trial.key] = from_data(stored, TrialOutcome)
 
     @property
     def waiting(self) -> list[Trial]:
@@ -50,76 +46,62 @@ class Evaluation:
 
     def estimate(self) -> float | None:
         costs = [trial.estimate for trial in self.waiting]
-        return None if None in costs else sum(filter(None, costs), 0.0)
+        if None in costs:
+            return None
+        return sum(filter(None, costs), 0.0)
 
     def run(self, advance: Callable[[], None]) -> None:
-        with Session(self._settings, None) as runner:
-            runner.afford(sum(trial.estimate or 0 for trial in self.waiting))
-            try:
-                runner.together([partial(self._try, trial, advance) for trial in self.waiting], self._settings.jobs)
-            finally:
-                for session in self._sessions:
-                    session.close()
+        """A review without Pro takes Con's case from the whole review, so it comes after that."""
+        estimate = sum(trial.estimate or 0 for trial in self.waiting)
+        first = [partial(self._try, trial, advance) for trial in self.waiting if trial.method != "without_pro"]
+        last = [partial(self._try, trial, advance) for trial in self.waiting if trial.method == "without_pro"]
+        self._reviewer.together(first, estimate)
+        self._reviewer.together(last, 0)
 
-    def result(self) -> dict[str, Any]:
-        def finished(method: str, label: str) -> list[Outcome]:
-            wanted = (each.key for each in self._trials if (each.method, each.case.label) == (method, label))
-            return [self._outcomes[key] for key in wanted if key in self._outcomes]
+    def result(self) -> EvaluationResult:
+        models = {seat.role.lower(): seat.model for seat in self._reviewer.seats}
+        cases = [self._result_of(case) for case in self._cases]
+        return summarise(cases, models, self._reviewer.settings.fail_on, self.estimate())
 
-        return {
-            "format_version": 1,
-            "models": {seat.role.lower(): seat.model for seat in self._seats},
-            "fail_on": list(self._settings.fail_on),
-            "unfinished": len(self.waiting),
-            "estimated_cost_usd": self.estimate(),
-            **{method: figures.summarise(finished(method, "bug"), finished(method, "clean")) for method in METHODS},
-            "cases": [
-                asdict(case) | {each.method: self._row(each) for each in self._trials if each.case == case}
-                for case in self._cases
-            ],
-        }
-
-    def _row(self, trial: Trial) -> dict[str, Any]:
-        outcome = self._outcomes.get(trial.key)
-        return asdict(outcome) if outcome else {"error": self._errors.get(trial.key, "not run")}
+    def _result_of(self, case: LabelledCase) -> CaseResult:
+        result = CaseResult(case, {}, {})
+        for trial in self._trials:
+            if trial.case != case:
+                continue
+            if trial.key in self._outcomes:
+                result.outcomes[trial.method] = self._outcomes[trial.key]
+            else:
+                result.errors[trial.method] = self._errors.get(trial.key, "not run")
+        return result
 
     @contextmanager
-    def _review(self, case: Case, settings: Settings) -> Iterator[tuple[Review, Session]]:
+    def _change(self, case: LabelledCase) -> Iterator[Change]:
         with Repo(self._root) as repo:
-            change = capture(repo, comparison_for(repo, case), settings)
-            with Session(settings, None) as session:
-                yield Review(change, session, lambda: self._seats), session
+            yield capture(repo, comparison_for(repo, case), self._reviewer.settings)
 
-    def _plan(self, case: Case) -> list[Trial]:
-        settings = self._settings
-        with self._review(case, settings) as (review, _):
-            if not review.change.reviewable:
-                raise ReviewError(
-                    f"The case {case.commit[:7]} has nothing to review.", "Check its `paths` and `exclude`."
-                )
-            changed = [file.path for file in review.change.reviewable]
-            if stray := [each for each in case.lines if each.rpartition(":")[0] not in changed]:
-                cause = f"The case {case.commit[:7]} does not change the file of '{stray[0]}'."
-                raise ReviewError(cause, f"In `lines`, name one of: {', '.join(changed[:5])}.")
-            asked = [single_question(review.change, brief) for brief in review.briefs]
-            whole = review.estimate()
-        # A single pass is about one of the pipeline's three calls.
-        single = catalog.cost(self._seats[1].model, whole.input_tokens / 3, whole.output_tokens / 3)
-        setup = [(seat.model, catalog.base_url(seat.model, settings.api_base)) for seat in self._seats]
-        identity = (__version__, asdict(case), setup, settings.effort, settings.fail_on, settings.repairs)
-        texts = [(each.system, each.shared, each.task) for each in asked]
-        return [
-            Trial(case, method, content_key(method, identity, texts), cost)
-            for method, cost in zip(METHODS, (whole.cost_usd, single), strict=True)
-        ]
+    def _plan(self, case: LabelledCase, methods: Sequence[Method]) -> list[Trial]:
+        with self._change(case) as change:
+            _check(case, change)
+            plan = self._reviewer.plan(change)
+        return [Trial(case, each, content_key(each, to_data(case), plan.key), plan.costs[each]) for each in methods]
 
     def _try(self, trial: Trial, advance: Callable[[], None]) -> None:
-        left = self._settings.max_cost - sum(session.usage()["cost_usd"] or 0 for session in self._sessions)
         try:
-            with self._review(trial.case, replace(self._settings, max_cost=max(left, 0))) as (review, session):
-                self._sessions.append(session)
-                self._outcomes[trial.key] = run_trial(trial.method, trial.case, review, session)
-            self._cache.put(trial.key, asdict(self._outcomes[trial.key]))
+            with self._change(trial.case) as change:
+                outcome = score(self._reviewer.review(change, trial.method), trial.case, change)
         except Incomplete as error:
             self._errors[trial.key] = error.cause
+        else:
+            self._outcomes[trial.key] = outcome
+            self._cache.put(trial.key, to_data(outcome))
         advance()
+
+
+def _check(case: LabelledCase, change: Change) -> None:
+    changed = [file.path for file in change.reviewable]
+    if not changed:
+        raise ReviewError(f"The case {case.commit[:7]} has nothing to review.", "Check its `paths` and `exclude`.")
+    for place in case.lines:
+        if place.rpartition(":")[0] not in changed:
+            cause = f"The case {case.commit[:7]} does not change the file of '{place}'."
+            raise ReviewError(cause, f"In `lines`, name one of: {', '.join(changed[:5])}.")

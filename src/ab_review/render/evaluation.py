@@ -1,48 +1,125 @@
 """What `eval` prints."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
-from ab_review.render.review.wording import cost, count
+from ab_review.records.evaluation import EvaluationResult, Figures, LabelledCase, Mean, Method, Rate
+from ab_review.render.phrases import cost, count
+from ab_review.render.runs import proof_lines, proof_title
 from ab_review.render.safe import inert, one_line
 
-_RATES = {
-    "bugs_caught": "Bugs caught at the right lines",
-    "bugs_blocked": "Bugs blocked",
-    "clean_blocked": "Clean changes blocked",
-    "clean_with_finding": "Clean changes with a finding",
-    "quotes_failed": "Quotes that failed",
+_COLUMNS: dict[Method, str] = {
+    "pipeline": "Pro, Con and judge",
+    "without_proofs": "Without proofs",
+    "single_pass": "Single pass",
+    "without_pro": "Without Pro",
 }
-_METHODS = {"pipeline": "Pro, Con and judge", "single_pass": "Single pass"}
+_CONFIRMED = {"regression": "whose test passes before it and fails after", "fails": "whose test fails after it"}
 
 
-def render(result: dict[str, Any]) -> str:
-    table = [["", *_METHODS.values()]]
-    table += [[title, *(_rate(result[method][name]) for method in _METHODS)] for name, title in _RATES.items()]
-    table.append(["Cost of a review", *(_mean(result[method]["cost_usd"], cost) for method in _METHODS)])
-    table.append(["Time of a review", *(_mean(result[method]["seconds"], "{:.1f}s".format) for method in _METHODS)])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    rows = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-    models = ", ".join(f"{seat} {model}" for seat, model in result["models"].items())
-    rows += ["", f"Models: {models}. The single pass is Con's model. Gate: fail-on {','.join(result['fail_on'])}."]
-    rows.append("In brackets: 95% confidence intervals. `--format json` has each case.")
-    if result["unfinished"]:
-        causes = dict.fromkeys(case[method].get("error") for case in result["cases"] for method in _METHODS)
-        rows.append(
-            f"INCOMPLETE: {count(result['unfinished'], 'review')} left unfinished and uncounted. Run again to resume."
-        )
-        rows += [f"  {one_line(cause)}" for cause in causes if cause]
+def render(result: EvaluationResult) -> str:
+    rows = [*_aligned(table(result)), "", *_notes(result), *_blocked_clean_cases(result), *_unfinished(result)]
     return inert("\n".join(rows) + "\n")
 
 
-def _rate(figure: dict[str, Any]) -> str:
-    if figure["rate"] is None:
+def render_cases(cases: Sequence[LabelledCase]) -> str:
+    rows = []
+    for case in cases:
+        row = f"{case.label:<5}  {case.commit[:10]}"
+        if case.reverse:
+            row += "  undone"
+        if case.fixed_by:
+            row += f"  fixed by {one_line(case.fixed_by)[:10]}"
+        if case.confirmed:
+            row += f", {_CONFIRMED[case.confirmed]}"
+        rows.append(row + "\n")
+    return inert("".join(rows))
+
+
+def table(result: EvaluationResult) -> list[list[str]]:
+    """A row for each figure and a column for each method, with their headings."""
+    columns = [_column(figures) for figures in result.figures.values()]
+    headings = ["", *(_COLUMNS[method] for method in result.figures)]
+    return [headings, *([title, *(column[title] for column in columns)] for title in columns[0])]
+
+
+def _column(figures: Figures) -> dict[str, str]:
+    return {
+        "Bugs caught at the right lines": _rate(figures.bugs_caught),
+        "Bugs blocked": _rate(figures.bugs_blocked),
+        "Clean changes blocked": _rate(figures.clean_blocked),
+        "Clean changes with a finding": _rate(figures.clean_with_finding),
+        "Quotes that failed": _rate(figures.quotes_failed),
+        "Proofs that held": _rate(figures.proofs_held),
+        "Calls in a review": _mean(figures.calls, "{:.1f}".format),
+        "Tokens sent": _mean(figures.input_tokens, "{:,.0f}".format),
+        "Tokens received": _mean(figures.output_tokens, "{:,.0f}".format),
+        "Cost of a review": _mean(figures.cost_usd, cost),
+        "Time of a review": _mean(figures.seconds, "{:.1f}s".format),
+    }
+
+
+def _aligned(cells: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def _notes(result: EvaluationResult) -> list[str]:
+    models = ", ".join(f"{seat} {model}" for seat, model in result.models.items())
+    rows = [f"Models: {models}. The single pass is Con's model. Gate: fail-on {','.join(result.fail_on)}."]
+    if "proved" in result.fail_on:
+        rows.append("Without proofs, and in a single pass, `ordinary` takes the place of `proved`.")
+    if "without_proofs" in result.figures:
+        rows.append("Without proofs, Con has no `run` tool. The proofs that it wrote were tried after the verdict.")
+    if "without_pro" in result.figures:
+        rows.append("Without Pro, only new calls are counted: Con's case is the whole review's, if that was run.")
+    if result.changed_by_pro:
+        rows.append(f"Verdicts of the judge that differ without Pro: {_rate(result.changed_by_pro)}.")
+    if not_run := sum(figures.proofs_not_run for figures in result.figures.values()):
+        rows.append(f"Not run: {count(not_run, 'proof')}. Give --prove to run them, or to learn why they cannot be.")
+    rows.append("In brackets: 95% confidence intervals. `--format json` has each case.")
+    return rows
+
+
+def _blocked_clean_cases(result: EvaluationResult) -> list[str]:
+    """A label of clean is only presumed, so a person should read these."""
+    rows = []
+    for each in result.cases:
+        outcome = each.outcomes.get("pipeline")
+        if each.case.label != "clean" or not outcome or not outcome.blocked:
+            continue
+        rows += ["", f"Blocked, though presumed clean: {each.case.commit[:10]}"]
+        blocking = [finding for finding in outcome.findings if finding.blocks]
+        if not blocking:
+            rows.append("  A strong quote failed the check.")
+        for finding in blocking:
+            place = one_line(f"{finding.file}:{finding.found_line}")
+            rows.append(f"  {finding.severity} at {place}: {one_line(finding.argument)}")
+            if proof := finding.proof:
+                rows.append(f"  {proof_title(proof)}: {one_line(proof.path)}")
+                rows += [f"    | {line}" for line in proof.content.splitlines()]
+                rows += [f"    {line}" for line in proof_lines(proof)]
+    return rows
+
+
+def _unfinished(result: EvaluationResult) -> list[str]:
+    if not result.unfinished:
+        return []
+    causes = dict.fromkeys(cause for each in result.cases for cause in each.errors.values())
+    heading = f"INCOMPLETE: {count(result.unfinished, 'review')} left unfinished and uncounted. Run again to resume."
+    return ["", heading, *(f"  {one_line(cause)}" for cause in causes)]
+
+
+def _rate(figure: Rate) -> str:
+    if figure.interval is None:
         return "none to count"
-    low, high = figure["interval"]
-    return f"{figure['count']}/{figure['of']} = {figure['rate']:.0%} ({low:.0%} to {high:.0%})"
+    low, high = figure.interval
+    return f"{figure.count}/{figure.of} = {figure.rate:.0%} ({low:.0%} to {high:.0%})"
 
 
-def _mean(figure: dict[str, Any], show: Callable[[float], str]) -> str:
-    if figure["mean"] is None:
+def _mean(figure: Mean, show: Callable[[float], str]) -> str:
+    if figure.mean is None:
         return "unknown"
-    return show(figure["mean"]) + (f" ({' to '.join(map(show, figure['interval']))})" if figure["interval"] else "")
+    if figure.interval is None:
+        return show(figure.mean)
+    low, high = figure.interval
+    return f"{show(figure.mean)} ({show(low)} to {show(high)})"

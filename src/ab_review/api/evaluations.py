@@ -1,0 +1,185 @@
+"""Wiring for `eval`: each way of reviewing a change that it measures, on one budget, with nothing remembered."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from ab_review import __version__
+from ab_review.api.reviews import open_subject
+from ab_review.api.setup import Caller, open_session
+from ab_review.config import Settings
+from ab_review.errors import Incomplete
+from ab_review.evidence import gate
+from ab_review.evidence.check import Checker
+from ab_review.evidence.snapshot import matcher
+from ab_review.git.capture import Change
+from ab_review.git.repo import Repo
+from ab_review.models import catalog
+from ab_review.models.ask import Question, ask
+from ab_review.models.session import Session
+from ab_review.proofs import permission
+from ab_review.records.evaluation import Method, SingleReply, TrialFinding
+from ab_review.records.evidence import Evidence
+from ab_review.records.report import Usage
+from ab_review.records.scales import at_least
+from ab_review.review.intent import authors_words
+from ab_review.review.part_review import Variant
+from ab_review.review.questions import ReviewQuestions
+from ab_review.review.run import Circumstances, Review, Subject
+from ab_review.review.single_pass import single_question
+from ab_review.sandbox import Limits, Sandbox
+from ab_review.store import Cache, content_key
+
+_WHOLE_OUTPUT = Limits(kept=Limits().output)
+
+
+@dataclass(frozen=True)
+class Plan:
+    key: str  # the same for as long as an earlier outcome still holds
+    costs: dict[Method, float | None]
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    """What any of the methods said of a change."""
+
+    blocked: bool
+    judged: bool
+    findings: list[tuple[TrialFinding, Evidence]]
+    evidence: list[Evidence]
+    usage: Usage
+
+
+@contextmanager
+def open_test_runner(
+    repo: Repo, settings: Settings, caller: Caller
+) -> Iterator[Callable[[str, str], str | None] | None]:
+    """A function from a tree and a command to the output of a run that ended. None where no code may be run."""
+    if settings.prove == "on":
+        permission.require_sandbox(settings)
+    excuse = permission.reason_not_to_run(settings, waiting=False, pull_request=False, embedded=False)
+    if excuse := excuse or permission.missing_sandbox(settings):
+        caller.warn(f"No label is confirmed by a test. {excuse.cause} {excuse.remedy}".strip())
+        yield None
+        return
+    with Sandbox(repo, settings, matcher(settings.private), limits=_WHOLE_OUTPUT) as sandbox:
+
+        def run(tree: str, command: str) -> str | None:
+            ended = sandbox.run(tree, command)
+            if ended.limit_hit:
+                return None
+            return ended.output
+
+        yield run
+
+
+class Reviewer:
+    """Thread-safe. `max-cost` is for all of its reviews together, and `timeout` for each."""
+
+    def __init__(self, settings: Settings, answers: Cache, caller: Caller) -> None:
+        self.settings, self._answers = settings, answers
+        self._sessions: list[Session] = []
+        with open_session(settings, None, caller) as (_, chooser):
+            self.seats = chooser.review_seats()
+
+    def plan(self, change: Change) -> Plan:
+        settings, con = self.settings, self.seats[1]
+        with Session(settings, None) as session, self._subject(change, session) as subject:
+            whole = self._review(subject, session).estimate()
+            texts = [(each.system, each.shared, each.task) for each in self._single_questions(subject, session)]
+            proofs_run = subject.prover.runs
+        endpoints = [(seat.model, catalog.base_url(seat.model, settings.api_base)) for seat in self.seats]
+        setup = (__version__, endpoints, settings.effort, settings.fail_on, settings.repairs, proofs_run)
+        one_call = catalog.cost(con.model, whole.input_tokens / 3, whole.output_tokens / 3)
+        costs: dict[Method, float | None] = {
+            "pipeline": whole.cost_usd,
+            "without_proofs": whole.cost_usd,
+            "single_pass": one_call,
+            "without_pro": catalog.cost(self.seats[2].model, whole.input_tokens / 3, whole.output_tokens / 3),
+        }
+        return Plan(content_key(setup, texts), costs)
+
+    def together(self, jobs: Sequence[Callable[[], None]], estimate: float) -> None:
+        """Raises `Incomplete`, before any job starts, if the estimate is over the budget."""
+        with Session(self.settings, None) as runner:
+            runner.afford(estimate)
+            try:
+                runner.together(jobs, self.settings.jobs)
+            finally:
+                for session in self._sessions:
+                    session.close()
+
+    def review(self, change: Change, method: Method) -> MethodResult:
+        """Raises `Incomplete` if the change was not wholly reviewed, which counts neither as a hit nor as a miss."""
+        settings = self.settings
+        match method:
+            case "pipeline":  # its answers are stored but never recalled, so that its costs are those of real calls
+                return self._debate(change, replace(settings, no_cache=True), self._answers, Variant())
+            case "without_pro":  # Con's case is the one that the pipeline stored
+                return self._debate(change, replace(settings, no_cache=False), self._answers, Variant(pro=False))
+            case "without_proofs":
+                unproved = replace(settings, prove="off", fail_on=_without_proofs(settings.fail_on))
+                result = self._debate(change, unproved, None, Variant())
+                return replace(result, evidence=self._proved(change, result.evidence))
+            case "single_pass":
+                return self._single_pass(change)
+
+    def _debate(self, change: Change, settings: Settings, answers: Cache | None, variant: Variant) -> MethodResult:
+        with self._session(settings, answers) as session, self._subject(change, session) as subject:
+            report = self._review(subject, session, variant).run().report
+        if report.errors:
+            raise Incomplete(report.errors[0].cause, report.errors[0].remedy)
+        # Decided again, since a review by the embedded model only advises, and here its gate is what is measured.
+        verdict = gate.decide(report.findings, report.evidence, settings.fail_on, complete=True)
+        findings = []
+        for each in filter(lambda finding: finding.standing, verdict.findings):
+            proof = each.evidence.proof
+            finding = TrialFinding(each.file, each.line, each.severity, each.argument, each.reach, each.blocks, proof)
+            findings.append((finding, each.evidence))
+        judged = bool(report.judgment and report.judgment.rulings)
+        return MethodResult(verdict.status != "passed", judged, findings, report.evidence, report.usage)
+
+    def _proved(self, change: Change, evidence: Sequence[Evidence]) -> list[Evidence]:
+        """Runs the proofs that Con wrote without its `run` tool. No model sees the results."""
+        with self._session(self.settings, None) as session, self._subject(change, session) as subject:
+            return [subject.prover.prove(item) if item.verified else item for item in evidence]
+
+    def _single_pass(self, change: Change) -> MethodResult:
+        with self._session(self.settings, None) as session, self._subject(change, session) as subject:
+            replies = [ask(session, self.seats[1], each).reply for each in self._single_questions(subject, session)]
+            usage = session.usage()
+        checker, fail_on = Checker(change.source), _without_proofs(self.settings.fail_on)
+        findings = []
+        for claim in (claim for reply in replies for claim in reply.findings):
+            item = checker.check(claim)
+            ordinary = claim.reach == "ordinary" and at_least(claim.severity, "major")
+            blocks = at_least(claim.severity, *fail_on) or (ordinary and "ordinary" in fail_on)
+            finding = TrialFinding(item.file, item.found_line, claim.severity, claim.argument, claim.reach, blocks)
+            findings.append((finding, item))
+        blocked = any(finding.blocks for finding, _ in findings)
+        return MethodResult(blocked, False, findings, [item for _, item in findings], usage)
+
+    def _single_questions(self, subject: Subject, session: Session) -> list[Question[SingleReply]]:
+        change = subject.change
+        questions = ReviewQuestions(Checker(change.source), change.snapshot, subject.prover, None)
+        words = authors_words(change, self.settings)
+        return [single_question(questions, brief, words) for brief in self._review(subject, session).briefs]
+
+    def _review(self, subject: Subject, session: Session, variant: Variant | None = None) -> Review:
+        return Review(subject, session, lambda: self.seats, Circumstances(variant=variant or Variant()))
+
+    @contextmanager
+    def _subject(self, change: Change, session: Session) -> Iterator[Subject]:
+        with open_subject(change, session, self.seats, waiting=False) as subject:
+            yield subject
+
+    def _session(self, settings: Settings, answers: Cache | None) -> Session:
+        spent = sum(session.usage().cost_usd or 0 for session in self._sessions)
+        session = Session(replace(settings, max_cost=max(settings.max_cost - spent, 0)), answers)
+        self._sessions.append(session)
+        return session
+
+
+def _without_proofs(fail_on: Sequence[str]) -> tuple[str, ...]:
+    """The same gate for a reviewer that runs nothing."""
+    return tuple("ordinary" if word == "proved" else word for word in fail_on)
