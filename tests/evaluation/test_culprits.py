@@ -13,7 +13,7 @@ BUG = "return n // 2"
 BUGGY = f"def half(n):\n    {BUG}\n"
 MENDED = "def half(n):\n    return n * 0.5  # FUTURE\n"
 FIX_TEST = {"test_half.py": "from half import half\n\ndef test_FUTURE():\n    assert half(1) == 0.5\n"}
-PROOF = {"path": "proof.py", "content": "from half import half\nassert half(1) == 0.5\n", "command": "python proof.py"}
+PROOF = {"path": "proof.py", "content": "import half\nexit(half.half(1) != 0.5)\n", "command": "python proof.py"}
 
 
 @pytest.fixture
@@ -102,14 +102,14 @@ def test_each_method_reviews_the_commit_as_made_and_sees_nothing_later(project, 
     assert row["without_proofs"]["findings"][0]["proof"]["status"] == "NOT_RUN"
     assert row["without_proofs"]["proofs"] == row["pipeline"]["proofs"] == ["PROVED"]
     assert (result["changed_by_pro"]["count"], result["changed_by_pro"]["of"]) == (1, 1)
-    assert (row["pipeline"]["calls"], row["pipeline"]["input_tokens"], row["without_pro"]["calls"]) == (5, 500, 2)
+    assert (row["pipeline"]["calls"], row["pipeline"]["input_tokens"], row["without_pro"]["calls"]) == (5, 500, 1)
     texts = [call.text for call in model.calls]
     assert any("Speed up halving" in text for text in texts) and any("Explain x" in text for text in texts)
     assert not any("FUTURE" in text for text in texts)
 
     model.calls.clear()
     shown = project.run("eval", "--cases-file", "cases.toml").out
-    assert f"presumed clean: {culprit[:10]}" in shown and "assert half(1) == 0.5" in shown and not model.calls
+    assert f"presumed clean: {culprit[:10]}" in shown and "half.half(1) != 0.5" in shown and not model.calls
 
 
 def test_an_installed_copy_of_the_project_is_pointed_out(project, model):

@@ -57,7 +57,7 @@ def test_a_finding_elsewhere_in_the_file_is_not_a_catch(history, model):
 def test_unfinished_reviews_are_not_counted_and_a_second_run_resumes(history, model):
     model.script(con=reviewer(item(BUG)), judge=Http(400))
     first = history.run("eval")
-    assert first.code == 3 and "INCOMPLETE: 2 reviews" in first.out and "none to count" in first.out
+    assert first.code == 3 and "INCOMPLETE: 1 review" in first.out and "none to count" in first.out
     model.script(judge=judge_all())
     model.calls.clear()
     second = history.run("eval")

@@ -64,7 +64,7 @@ def _figures(cases: Sequence[CaseResult], method: Method) -> Figures:
         clean_with_finding=rate(sum(bool(each.findings) for each in clean), len(clean)),
         quotes_failed=rate(sum(each.failed_quotes for each in both), sum(each.quotes for each in both)),
         proofs_held=rate(proofs.count("PROVED"), len(proofs) - not_run),
-        proofs_not_run=not_run,
+        proofs_not_run=rate(not_run, len(proofs)),
         calls=mean([each.calls for each in both]),
         input_tokens=mean([each.input_tokens for each in both]),
         output_tokens=mean([each.output_tokens for each in both]),

@@ -93,7 +93,7 @@ class Figures(Record, frozen=True, kw_only=True):
     clean_with_finding: Rate
     quotes_failed: Rate
     proofs_held: Rate  # of those that were run
-    proofs_not_run: int
+    proofs_not_run: Rate
     calls: Mean
     input_tokens: Mean
     output_tokens: Mean

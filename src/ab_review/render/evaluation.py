@@ -17,8 +17,12 @@ _CONFIRMED = {"regression": "whose test passes before it and fails after", "fail
 
 
 def render(result: EvaluationResult) -> str:
-    rows = [*_aligned(table(result)), "", *_notes(result), *_blocked_clean_cases(result), *_unfinished(result)]
-    return inert("\n".join(rows) + "\n")
+    return "\n".join([*_aligned(table(result)), "", *remarks(result)]) + "\n"
+
+
+def remarks(result: EvaluationResult) -> list[str]:
+    """The lines under the table."""
+    return [inert(row) for row in [*_notes(result), *_blocked_clean_cases(result), *_unfinished(result)]]
 
 
 def render_cases(cases: Sequence[LabelledCase]) -> str:
@@ -74,7 +78,7 @@ def _notes(result: EvaluationResult) -> list[str]:
         rows.append("Without Pro, only new calls are counted: Con's case is the whole review's, if that was run.")
     if result.changed_by_pro:
         rows.append(f"Verdicts of the judge that differ without Pro: {_rate(result.changed_by_pro)}.")
-    if not_run := sum(figures.proofs_not_run for figures in result.figures.values()):
+    if not_run := sum(figures.proofs_not_run.count for figures in result.figures.values()):
         rows.append(f"Not run: {count(not_run, 'proof')}. Give --prove to run them, or to learn why they cannot be.")
     rows.append("In brackets: 95% confidence intervals. `--format json` has each case.")
     return rows

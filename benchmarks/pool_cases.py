@@ -1,0 +1,38 @@
+"""Pool what `git ab-review eval --format json` printed for several projects or methods into one Markdown table.
+
+python benchmarks/pool_cases.py RESULT.json...
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from ab_review.evaluation.figures import summarise
+from ab_review.records.base import from_data
+from ab_review.records.evaluation import METHODS, CaseResult, EvaluationResult, LabelledCase, TrialOutcome
+from ab_review.render.evaluation import remarks, table
+
+
+def pool(paths: list[Path]) -> EvaluationResult:
+    results = [json.loads(path.read_bytes()) for path in paths]
+    if len({tuple(result["fail_on"]) for result in results}) != 1:
+        sys.exit("Name one result or more, all measured with the same fail-on.")
+    cases: dict[LabelledCase, CaseResult] = {}
+    for row in (row for result in results for row in result["cases"]):
+        case = from_data(row, LabelledCase)
+        pooled = cases.setdefault(case, CaseResult(case, {}, {}))
+        for method in (method for method in METHODS if method in row):
+            if "error" in row[method]:
+                pooled.errors[method] = row[method]["error"]
+            else:
+                pooled.outcomes[method] = from_data(row[method], TrialOutcome)
+    return summarise(list(cases.values()), results[0]["models"], results[0]["fail_on"], None)
+
+
+if __name__ == "__main__":
+    pooled = pool([Path(name) for name in sys.argv[1:]])
+    headings, *rows = table(pooled)
+    for row in [headings, ["---"] * len(headings), *rows]:
+        print(f"| {' | '.join(row)} |")
+    print("", *remarks(pooled), sep="\n")
+    sys.exit(3 if pooled.unfinished else 0)
