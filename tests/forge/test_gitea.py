@@ -99,12 +99,13 @@ def test_block_rerun_wrong_fix_and_right_fix_from_fresh_clones(gitea, branch, mo
     assert not gitea.call("GET", f"{path}/issues/1/reactions")
 
     assert branch.run(*commands["prove"], **gitea.login("author")).code == 1
+    assert branch.run(*commands["fix"], **gitea.login("author")).code == 0
+    patched = (branch.root / "pay.py").read_text()
     branch.write({"pay.py": BUGGY.replace(BUG, "order.paid //= amount")})
     push()
     assert job(code=1)[0] == "open"
 
-    branch.write({"pay.py": BUGGY})
-    assert branch.run(*commands["fix"], **gitea.login("author")).code == 0
+    branch.write({"pay.py": patched + "# Refunds may be partial.\n"})
     assert branch.run(*commands["prove"], **gitea.login("author")).code == 0
     push()
     state, summary, inline = job(code=0)
