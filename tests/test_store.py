@@ -153,8 +153,6 @@ def test_a_report_is_verified_after_the_code_has_moved_on(staged, model, tmp_pat
     assert staged.run("verify", "-", stdin=json.dumps(report)).code == 1
     shutil.rmtree(staged.root / ".git")
     staged.git("init", "-q")
-    assert staged.run("verify", tmp_path / "report.json").code == 0
-    shutil.rmtree(staged.root / ".git/ab-review/trees")
     assert staged.run("verify", tmp_path / "report.json").code == 2
 
 

@@ -43,6 +43,8 @@ class Source:
     tree: Tree
     python_path: list[str]
 
+_LAST_ON_PATH = ".bin"
+
 
 class Layout:
     def __init__(
@@ -73,7 +75,8 @@ class Layout:
         tools = _outermost(self._tools.readable)
         links = {name: real for name, real in tools.items() if name != real}
         readable = {real: real for name, real in tools.items() if name == real} | self._borrow(source.tree, snapshot)
-        path = [top / ".venv/bin", top / "node_modules/.bin", *self._tools.path]
+        path = [top / ".venv/bin", top / "node_modules/.bin", *self._tools.path, tmp / _LAST_ON_PATH]
+        _offer_python(snapshot.tmp / _LAST_ON_PATH)
         variables = _VARIABLES | self._tools.variables
         variables["PATH"] = _joined(path)
         variables["PYTHONPATH"] = _joined(top / folder for folder in source.python_path)
@@ -124,3 +127,10 @@ def _outermost(readable: dict[Path, Path]) -> dict[Path, Path]:
     """Without what another folder shows already. Nothing can be mounted on a link in a read-only folder."""
     shown = {*readable, *SYSTEM}
     return {seen: real for seen, real in readable.items() if seen not in SYSTEM and shown.isdisjoint(seen.parents)}
+
+
+def _offer_python(folder: Path) -> None:
+    """Models write `python`, and many systems have only `python3`."""
+    folder.mkdir(exist_ok=True)
+    (folder / "python").write_text('#!/bin/sh\nexec python3 "$@"\n')
+    (folder / "python").chmod(0o755)
