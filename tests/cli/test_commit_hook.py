@@ -53,13 +53,13 @@ def test_a_hook_that_first_changes_folder_sees_the_same_commit_and_policy(projec
 
 
 @pytest.mark.parametrize(("on_error", "code"), [("", 0), ("block", 3)])
-def test_on_error_decides_what_an_outage_does_to_a_commit(staged, model, on_error, code):
+def test_on_error_decides_what_an_outage_does_to_a_commit(staged, model, warm, on_error, code):
     model.script(judge="not JSON")
     result = staged.run("hook", "pre-commit", AB_REVIEW_ON_ERROR=on_error)
     assert result.code == code and "NOT REVIEWED" in result.err
 
 
-def test_a_rejected_key_lets_the_commit_through_but_bad_settings_do_not(staged, model):
+def test_a_rejected_key_lets_the_commit_through_but_bad_settings_do_not(staged, model, warm):
     model.script(pro=Http(401), con=Http(401))
     result = staged.run("hook", "pre-commit")
     assert result.code == 0 and "NOT REVIEWED" in result.err

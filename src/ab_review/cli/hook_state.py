@@ -4,6 +4,7 @@ import os
 import re
 
 from ab_review.git import install
+from ab_review.git.hook_managers import LEFTHOOK_FILES, lefthook_script
 from ab_review.git.repo import Repo
 
 _FRAMEWORK_IDS = {"pre-commit": "ab-review", "pre-push": "ab-review-push"}
@@ -21,14 +22,17 @@ def describe(repo: Repo, hook: str) -> str:
     if ours := install.installed(repo, hook):
         if not os.access(ours, os.X_OK):
             return f"installed, but {ours} is not executable; run `git ab-review install`"
-        return f"installed at {ours}" + (", and run a second time by the pre-commit framework" if by_framework else "")
+        if by_framework:
+            return f"installed at {ours}, and run a second time by the pre-commit framework"
+        return f"installed at {ours}"
     if by_framework:
         return "run by the pre-commit framework"
     if listed:
         return f"in the pre-commit framework's config, but not active; run `pre-commit install --hook-type {hook}`"
-    managers = (f".husky/{hook}", "lefthook.yml", ".lefthook.yml", "lefthook.yaml", "lefthook.toml", str(path))
-    if caller := next((name for name in managers if script and f"ab-review hook {hook}" in _read(repo, name)), None):
-        return f"called from {caller}"
+    if script:
+        for name in (f".husky/{hook}", *LEFTHOOK_FILES, lefthook_script(hook), str(path)):
+            if f"ab-review hook {hook}" in _read(repo, name):
+                return f"called from {name}"
     return "not installed; run `git ab-review install`"
 
 

@@ -1,0 +1,149 @@
+"""The process that a commit hook starts: it waits its turn, reviews, and records how that ended."""
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import NoReturn
+
+from msgspec import structs
+
+from ab_review.api.setup import Caller, only_our_errors
+from ab_review.background.batches import Batch, batches, staged_comparison
+from ab_review.background.jobs import Jobs
+from ab_review.background.process import HookConnection, Outcome
+from ab_review.background.turns import wait_for_turn
+from ab_review.config import Settings
+from ab_review.errors import Incomplete, ReviewError
+from ab_review.evidence.gate import stays_open
+from ab_review.evidence.masks import masker
+from ab_review.git.repo import Repo
+from ab_review.records.background import Job
+from ab_review.records.report import Notice
+
+_USUAL_CALL_SECONDS = 300
+_EXTRA_SECONDS = 3600
+
+
+def main() -> NoReturn:
+    gc.set_threshold(100_000)  # most of a short run is imports
+    # As an exception, so that scratch folders and child processes are cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        _Work(HookConnection()).run()
+    finally:
+        os._exit(0)  # a thread may still be waiting on a model
+
+
+class _Work:
+    def __init__(self, hook: HookConnection) -> None:
+        self._hook = hook
+        self._jobs = Jobs(hook.order.common_dir)
+        self._job = structs.replace(hook.order.job, state="queued", pid=os.getpid())
+
+    def run(self) -> None:
+        with self._jobs.holding(self._job):
+            self._jobs.save(self._job)
+            try:
+                self._hook.listen()
+                self._take_turn()
+            except Exception as error:  # noqa: BLE001 - the boundary
+                self._end(self._job, self._explained(error))
+            finally:
+                if self._hook.cancelled:
+                    self._jobs.remove(self._job)
+
+    def _take_turn(self) -> None:
+        hook = self._hook
+        due = wait_for_turn(
+            self._jobs,
+            self._job,
+            is_watched=lambda: hook.watched,
+            on_wait=lambda: hook.note("Waiting for the review of an earlier commit, which is still running."),
+        )
+        if not due:
+            return
+        self._job = due[-1]
+        with Repo() as repo:
+            del os.environ["GIT_DIR"], os.environ["GIT_WORK_TREE"]
+            if self._job.watched:
+                self._review(repo, Batch((self._job,), staged_comparison(self._job)))
+                return
+            work = batches(repo, due)
+            for job in due:
+                if not any(job in batch.jobs for batch in work):
+                    self._jobs.remove(job)
+            for batch in work:
+                self._review(repo, batch)
+
+    def _review(self, repo: Repo, batch: Batch) -> None:
+        from ab_review.api.reviews import review_target
+        from ab_review.forge.scope import Target
+
+        hook, comparison = self._hook, batch.comparison
+        job = structs.replace(
+            batch.jobs[-1],
+            state="running",
+            pid=os.getpid(),
+            description=comparison.description,
+            old_tree=comparison.old_tree,
+        )
+        caller = Caller(
+            hook, warn=lambda text: hook.note(f"ab-review: {text}"), in_hook=True, has_cancelled=lambda: hook.cancelled
+        )
+        with ExitStack() as stack:
+            if job.id != self._job.id:
+                stack.enter_context(self._jobs.holding(job))
+            self._jobs.save(job)
+            for combined in batch.jobs[:-1]:
+                self._jobs.remove(combined)
+            repo.limit_time(_EXTRA_SECONDS)
+            outcome: Outcome
+            try:
+                with only_our_errors():
+                    settings = _settings_for(batch, hook.order.settings)
+                    outcome = review_target(Target(repo, comparison), settings, caller, waiting=job.watched)
+            except Exception as error:  # noqa: BLE001 - the next batch still gets its review
+                outcome = self._explained(error)
+            self._end(job, outcome)
+
+    def _end(self, job: Job, outcome: Outcome) -> None:
+        with suppress(OSError):
+            self._jobs.save(_ended(job, outcome))
+        self._hook.send(outcome)
+
+    def _explained(self, error: Exception) -> ReviewError:
+        if isinstance(error, ReviewError):
+            return error
+        if os.environ.get("AB_REVIEW_TRACEBACK"):
+            self._hook.note("".join(traceback.format_exception(error)))
+        remedy = "This is a bug. Run `git ab-review --commit` with AB_REVIEW_TRACEBACK=1 and report what it prints."
+        return Incomplete(f"Internal error: {type(error).__name__}: {str(error)[:300]}", remedy)
+
+
+def _settings_for(batch: Batch, settings: Settings) -> Settings:
+    """`timeout` is how long the hook waits. One that was raised for a slow model must still allow that model a call."""
+    timeout = None
+    if settings.timeout and settings.timeout > _USUAL_CALL_SECONDS:
+        timeout = settings.timeout + _EXTRA_SECONDS
+    contexts = dict.fromkeys(job.context for job in batch.jobs if job.context)
+    return replace(settings, timeout=timeout, context="\n\n".join(contexts) or None)
+
+
+def _ended(job: Job, outcome: Outcome) -> Job:
+    if isinstance(outcome, ReviewError):
+        mask = masker(os.environ)
+        return structs.replace(job, state="died", errors=[Notice(mask(outcome.cause), mask(outcome.remedy))])
+    standing = [finding for finding in outcome.findings if finding.standing]
+    return structs.replace(
+        job,
+        state="died" if outcome.status == "incomplete" else "finished",
+        report=None if outcome.status == "nothing" else outcome.id,
+        verdict=outcome.status,
+        findings=len(standing),
+        serious=any(stays_open(finding, outcome.gate.fail_on) for finding in standing),
+        errors=outcome.errors,
+    )

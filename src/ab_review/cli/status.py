@@ -1,0 +1,29 @@
+"""`git ab-review status`."""
+
+import json
+import sys
+
+import click
+
+from ab_review.api.setup import Caller
+from ab_review.api.status import branch_status
+from ab_review.cli.streams import complain, emit
+from ab_review.records.base import to_data
+from ab_review.render.review.background import render_jobs
+from ab_review.render.review.status import render_findings
+
+
+@click.command()
+@click.option("--format", "kind", type=click.Choice(["text", "json"], case_sensitive=False), default="text")
+def command(kind: str) -> None:
+    """List this branch's open findings, and the reviews that are under way, died or newly finished.
+
+    It calls no model and waits for nothing. It exits 0 whatever it lists.
+    """
+    status = branch_status(None, Caller(warn=complain))
+    if kind == "json":
+        emit(json.dumps(to_data(status), indent=2) + "\n")
+        return
+    if status.reviews:
+        emit(render_jobs(status.reviews, status.branch, sys.stdout) + "\n")
+    emit(render_findings(status.findings, sys.stdout))
