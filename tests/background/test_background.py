@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from support.background import Critic, settled, states, status, until
 from support.changes import clone, files_in
-from support.model import Http
+from support.model import Http, judge_all
 from support.project import BUG, BUGGY, CHECKOUT, SOUND
 
 
@@ -76,12 +76,13 @@ def test_the_commit_returns_and_the_push_waits_and_gates_with_no_second_review(m
     assert (finding["file"], finding["state"], finding["blocks"]) == ("pay.py", "open", True)
 
 
-def test_the_result_shows_in_status_and_once_at_the_next_commit(mine):
+def test_the_result_shows_in_status_and_once_at_the_next_commit(mine, model):
     commit_quickly(mine, {"pay.py": BUGGY})
     now = settled(mine)
     [review], [finding] = now["reviews"], now["findings"]
     assert review["verdict"] == "blocked" and files_in(mine.run("show", review["report"], "--format=json").json)
     assert "BLOCKED" in mine.run("status").out
+    model.script(judge=judge_all(upheld=False))
     result = commit_quickly(mine, {"pay.py": SOUND})
     assert result.code == 0 and "BLOCKED" in result.err and finding["key"] in result.err
     assert settled(mine)["findings"] == []

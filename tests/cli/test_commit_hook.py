@@ -54,7 +54,7 @@ def test_a_hook_that_first_changes_folder_sees_the_same_commit_and_policy(projec
 
 @pytest.mark.parametrize(("on_error", "code"), [("", 0), ("block", 3)])
 def test_on_error_decides_what_an_outage_does_to_a_commit(staged, model, warm, on_error, code):
-    model.script(judge="not JSON")
+    model.script(con="not JSON")
     result = staged.run("hook", "pre-commit", AB_REVIEW_ON_ERROR=on_error)
     assert result.code == code and "NOT REVIEWED" in result.err
 

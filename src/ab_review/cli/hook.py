@@ -140,7 +140,7 @@ class _HookRun:
             return self._not_reviewed(settings, failure.exit_code)
         if isinstance(result, hooks.Started):
             say(
-                "ab-review: reviewing in the background. `git ab-review status` shows the result; the push waits for it."
+                "ab-review: reviewing in the background. `git ab-review status` shows it; the push waits for it."
             )
             return 0
         self._reports.append(result)

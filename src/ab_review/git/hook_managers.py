@@ -38,7 +38,7 @@ def lefthook_script(hook: str) -> str:
 
 
 def _for_husky(repo: Repo, path: Path, line: str) -> str:
-    """husky 9 points core.hooksPath at `.husky/_`, whose files call those in `.husky`. husky 8 points it at `.husky`."""
+    """husky 9 points core.hooksPath at `.husky/_`, whose files call those in `.husky`. husky 8 uses `.husky` itself."""
     advice = f"husky manages the hooks here. Add this line to .husky/{path.name}:\n\n    {line}\n"
     if ".husky" not in path.parts:
         return f"{advice}\nhusky is not active in this clone: run `npx husky`. If it is gone for good, delete .husky.\n"
