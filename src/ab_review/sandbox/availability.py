@@ -42,7 +42,10 @@ def check_sandbox(settings: Settings) -> Availability:
         return Availability(kind)
     if kind == "bubblewrap" and not shutil.which("bwrap"):
         return Availability(None, "bubblewrap is not installed.", _how_to_install())
-    complaint = _self_test(kind)
+    try:
+        complaint = _self_test(kind)
+    except OSError as error:
+        return Availability(None, f"The sandbox could not be tested: {error}.", "Check TMPDIR and the free disk space.")
     if complaint is None:
         return Availability(kind)
     return Availability(None, f"{kind} cannot make a sandbox here ({complaint}).", remedy_for(kind, complaint))

@@ -18,6 +18,7 @@ from ab_review.sandbox.snapshot import Snapshot
 from ab_review.sandbox.toolchains import Toolchains
 from ab_review.sandbox.tree import Tree, read_tree
 
+_LAST_ON_PATH = ".bin"
 _VARIABLES = {
     "LANG": "C.UTF-8",
     "TERM": "dumb",
@@ -42,8 +43,6 @@ class Source:
 
     tree: Tree
     python_path: list[str]
-
-_LAST_ON_PATH = ".bin"
 
 
 class Layout:
