@@ -34,5 +34,10 @@ if __name__ == "__main__":
     headings, *rows = table(pooled)
     for row in [headings, ["---"] * len(headings), *rows]:
         print(f"| {' | '.join(row)} |")
+    regressions = [each for each in pooled.cases if each.case.confirmed == "regression"]
+    if regressions:
+        subset = table(summarise(regressions, pooled.models, pooled.fail_on, None))
+        blocked = next(row[1:] for row in subset if row[0] == "Bugs blocked")
+        print(f"| Confirmed regressions blocked | {' | '.join(blocked)} |")
     print("", *remarks(pooled), sep="\n")
     sys.exit(3 if pooled.unfinished else 0)

@@ -57,6 +57,14 @@ def test_a_fix_that_only_adds_a_file_can_name_its_culprit(project, model, words)
     assert found(project, "--no-prove")[0][:2] == ("bug", culprit)
 
 
+def test_a_backported_culprit_is_one_case(project, model):
+    project.commit({"v1.py": SOUND, "v2.py": SOUND})
+    for path in ("v1.py", "v2.py"):
+        project.commit({path: BUGGY.replace("//", f"// len('{path}') //")}, "Speed up halving")
+        project.commit({path: MENDED}, "Fix halving")
+    assert [label for label, *_ in found(project, "--no-prove")].count("bug") == 1
+
+
 @pytest.mark.parametrize(("first", "confirmed"), [(SOUND, "regression"), ("def half(n):\n    return 0\n", "fails")])
 def test_the_test_of_the_fix_confirms_the_label(project, model, sandbox, first, confirmed):
     _, culprit, fix = make_history(project, first)

@@ -23,7 +23,7 @@ def find_culprits(repo: Repo, count: int, run: RunInSandbox | None, note: Callab
     cases: list[LabelledCase] = []
     for culprit in culprits:
         cases.append(culprit)
-        if clean := search.clean_near(culprit.commit, {case.commit for case in cases}):
+        if clean := search.clean_near(culprit.commit, [*culprits, *cases]):
             cases.append(LabelledCase(clean.id, "clean"))
     return cases
 
@@ -38,18 +38,19 @@ class _Search:
         """Regressions that a test confirms, and then, if those are too few, commits that blame alone points to."""
         fixes = [commit for commit in self._history if commit.fixes_bug or commit.says_regression]
         fixes.sort(key=lambda fix: not fix.says_regression)
-        found: dict[str, LabelledCase] = {}
+        found: list[LabelledCase] = []
         for case in chain(self._regressions(fixes, _TRIES_FOR_EACH_CASE * count), self._blamed(fixes)):
-            found.setdefault(case.commit, case)
+            if not self._repeats(self._commit(case.commit), found):
+                found.append(case)
             if len(found) == count:
                 break
-        return list(found.values())
+        return found
 
-    def clean_near(self, culprit: str, taken: set[str]) -> Commit | None:
+    def clean_near(self, culprit: str, taken: Sequence[LabelledCase]) -> Commit | None:
         """The nearest older commit, or else newer one: it has had about as long for a bug of its own to be found."""
         index = self._position[culprit]
         for commit in [*self._history[index + 1 :], *reversed(self._history[:index])]:
-            if commit.id not in taken and _is_small_code_change(commit) and not self._is_pointed_to(commit):
+            if _is_small_code_change(commit) and not self._repeats(commit, taken) and not self._is_pointed_to(commit):
                 return commit
         return None
 
@@ -81,8 +82,16 @@ class _Search:
         if sum(fix.sizes[path] for path in fix.source_files) > _MOST_LINES or not fix.changed_code:
             return []
         known = [suspect for suspect in self._suspects_of(fix) if suspect.commit in self._position]
-        pairs = [(suspect, self._history[self._position[suspect.commit]]) for suspect in known]
+        pairs = [(suspect, self._commit(suspect.commit)) for suspect in known]
         return [(suspect, commit) for suspect, commit in pairs if _is_small_code_change(commit)][:_MOST_SUSPECTS]
+
+    def _repeats(self, commit: Commit, cases: Sequence[LabelledCase]) -> bool:
+        """A change that was backported is one case, even where its lines had to be adapted."""
+        others = [self._commit(case.commit) for case in cases]
+        return any(commit.subject == each.subject or commit.changed_code == each.changed_code for each in others)
+
+    def _commit(self, commit_id: str) -> Commit:
+        return self._history[self._position[commit_id]]
 
     def _is_pointed_to(self, commit: Commit) -> bool:
         for later in reversed(self._history[: self._position[commit.id]]):
