@@ -1,7 +1,7 @@
 """What the seats are given up front."""
 
 import pytest
-from support.model import advocate, item, judgment, ruling
+from support.model import advocate, item, judge_all, judgment, ruling
 from support.project import BUG, BUGGY
 
 from ab_review.briefing import outline
@@ -48,7 +48,7 @@ def test_rules_come_nearest_first_and_only_from_folders_above_the_change(project
     project.write({"pay/CLAUDE.md": "ignored rule"})
     project.stage({"pay/a.py": "x = 1\n"})
     project.review(code=0)
-    text = model.to("judge")[0].text
+    text = model.to("con")[0].text
     assert text.index("near rule") < text.index("top rule") and text.count("top rule") == 1
     assert "far rule" not in text and "ignored rule" not in text
 
@@ -62,6 +62,7 @@ def test_a_branch_cannot_rewrite_the_rules_that_it_is_reviewed_by(project, model
 
 
 def test_the_judge_sees_no_commit_message_and_has_no_history_tool(staged, model):
+    model.script(con=advocate(item(BUG)), judge=judge_all(upheld=False))
     staged.git("commit", "-qm", "A harmless tidy-up")
     staged.review("--commit", code=0)
     assert not any("harmless" in call.text for call in model.calls)
@@ -73,6 +74,7 @@ def test_the_judge_sees_no_commit_message_and_has_no_history_tool(staged, model)
 
 
 def test_neither_side_always_comes_first(staged, model):
+    model.script(con=advocate(item(BUG)), judge=judge_all(upheld=False))
     for number in range(8):
         staged.stage({"pay.py": f"{BUGGY}# {number}\n"})
         staged.review(code=0)

@@ -116,10 +116,21 @@ def test_a_reviewed_working_tree_is_kept_without_private_or_ignored_files(guarde
     assert on_disk(guarded.root / ".git/objects") == objects
 
 
+def test_a_kept_working_tree_holds_no_secret(guarded, monkeypatch):
+    secret = "Zq8xW3kLm9Tb2VnR7cYd4HsJ6pF"
+    monkeypatch.setenv("OPENAI_API_KEY", secret)
+    guarded.write({"pay.py": f'{BUGGY}KEY = "{secret}"\n', "a.bin": bytes(999) + secret.encode()})
+    with captured(guarded, "unstaged") as change:
+        assert kept.keep(change)
+    old, new = change.comparison.old_tree, change.comparison.new_tree
+    with Repo(guarded.root) as repo:
+        assert TreeSnapshot(repo, old, kept.restore(repo, old, new)).search(BUG) == [("pay.py", 4)]
+        assert secret.encode() not in repo.run("cat-file", "--batch-all-objects", "--batch")
+
+
 def test_only_the_latest_working_trees_are_kept(guarded):
     folder = guarded.root / ".git/ab-review/trees"
-    for number in range(60):
-        (folder / f"earlier-{number}").mkdir(parents=True)
+    guarded.write({f"{folder}/earlier-{number}.json": "{}" for number in range(60)})
     guarded.write({"pay.py": BUGGY})
     with captured(guarded, "unstaged") as change:
         assert kept.keep(change) and len(list(folder.iterdir())) == 50

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.changes import clone, files_in
-from support.model import Http, advocate, item
+from support.model import Http, advocate, item, judge_all
 from support.project import BUG, BUGGY, SOUND
 
 
@@ -136,7 +136,7 @@ def test_the_worst_ref_decides_and_is_the_one_to_dismiss(mine, model):
 
 def test_a_push_that_could_not_be_reviewed_is_stopped_unless_on_error_is_warn(mine, model):
     mine.commit({"pay.py": BUGGY})
-    model.script(judge=Http(401))
+    model.script(con=Http(401))
     stopped, warned = gate(mine, "origin", "main"), gate(mine, "origin", "main", AB_REVIEW_ON_ERROR="warn")
     assert (stopped.code, warned.code) == (2, 0) and "--no-verify" in stopped.err and "NOT REVIEWED" in warned.err
 
@@ -152,4 +152,5 @@ def test_the_plain_hook_stops_a_real_push_and_lets_the_fix_through(mine, project
     result = mine.spawn("git", "push")
     assert result.code == 1 and "BLOCKED" in result.out and (project.root / "pay.py").read_text() == SOUND
     fixed = mine.commit({"pay.py": SOUND + "# checked\n"})
+    model.script(judge=judge_all(upheld=False))  # the open finding is mended
     assert mine.spawn("git", "push").code == 0 and project.git("rev-parse", "main") == fixed

@@ -7,7 +7,7 @@ change cannot bring about. Anything else is `unread`, which makes the review inc
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ab_review.config import POLICY_FILE, Settings
+from ab_review.config import Settings
 from ab_review.errors import Incomplete
 from ab_review.evidence.patterns import PathTest, matcher
 from ab_review.evidence.snapshot import Source, Version
@@ -158,8 +158,6 @@ def _reason_by_name(delta: Delta, names: left_out.Names, excluded: PathTest) -> 
     """Both names count, or moving a file into vendor/ would hide the edits made on the way."""
     reason = None
     for entry in filter(None, delta):
-        if entry.path == POLICY_FILE:
-            return None  # or it could exclude the very edit that says so
         if excluded(entry.path):
             reason = EXCLUDED
         elif entry.mode == SUBMODULE or not (reason := names.reason(entry.path, existed=delta.old is not None)):

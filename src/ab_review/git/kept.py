@@ -1,92 +1,127 @@
-"""Trees of the working tree that were reviewed, kept so that `verify` still works after the files have changed.
+"""Working trees that were reviewed, kept so that `verify` still works after the files have changed.
 
-Each review's new objects lie in a folder of their own under `.git/ab-review/trees`, never in the user's object store.
+Each is one JSON file under `.git/ab-review/trees`, which says how both sides differ from a commit. Text that git does
+not have is stored with its secrets masked. Nothing goes into the user's object store.
 """
 
+import json
 import os
 import re
-import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ab_review.errors import ReviewError
+from ab_review.files import write_atomically
+from ab_review.git.blobs import TooLarge
 from ab_review.git.capture import Change
 from ab_review.git.repo import Repo, path_text
+from ab_review.git.snapshot import Entry
+from ab_review.records.base import Record, from_data, to_data
 
-_MOST_REVIEWS = 50
-# In bytes. git packs a file of over 8 MiB, and only loose objects are kept.
-_LARGEST_FILE, _LARGEST_REVIEW, _LARGEST_TOTAL = 8_000_000, 20_000_000, 100_000_000
+_VERSION, _MOST_REVIEWS = 1, 50
+_LARGEST_FILE, _LARGEST_REVIEW, _LARGEST_TOTAL = 8_000_000, 20_000_000, 100_000_000  # bytes
+
+
+class _Edit(Record, frozen=True, omit_defaults=True):
+    path: str
+    mode: str  # all zeros removes the path
+    oid: str
+    text: str | None = None  # in place of `oid`
+
+
+class _Kept(Record, frozen=True):
+    format_version: int
+    base: str
+    old: list[_Edit]
+    new: list[_Edit]
 
 
 def keep(change: Change) -> bool:
-    """Whether `restore` will find this change's trees. Private and very large files are not kept."""
+    """Whether `restore` will find this change's trees. New content that is private, binary or huge is not kept."""
     repo, comparison = change.snapshot.repo, change.comparison
-    objects = repo.scratch_objects
-    if objects is None or not comparison.uncommitted:
+    if repo.scratch_objects is None or not comparison.uncommitted:
         return False
-    folder = _root(repo) / _name(comparison.old_tree, comparison.new_tree)
-    draft = folder.with_name(f"draft-{os.urandom(6).hex()}")
-    tree, dropped = _public_tree(change)
-    loose = [file for file in objects.glob("??/*") if file.parent.name + file.name not in dropped]
-    if sum(file.stat().st_size for file in loose) > _LARGEST_REVIEW:
+    unstored = {file.parent.name + file.name for file in repo.scratch_objects.glob("??/*")}
+    base = repo.tree(repo.find("HEAD"))
+    old = list(_edits(change, base, comparison.old_tree or base, unstored))
+    new = [_unless_huge(repo, edit) for edit in _edits(change, base, comparison.new_tree, unstored)]
+    text = json.dumps(to_data(_Kept(_VERSION, base, old, new)))
+    if len(text) > _LARGEST_REVIEW:
         return False
-    try:
-        draft.mkdir(parents=True, mode=0o700)
-        for file in loose:
-            (draft / file.parent.name).mkdir(exist_ok=True)
-            shutil.copyfile(file, draft / file.parent.name / file.name)
-        (draft / "tree").write_text(tree)
-        shutil.rmtree(folder, ignore_errors=True)
-        draft.rename(folder)
-    except OSError:
-        shutil.rmtree(draft, ignore_errors=True)
-    with suppress(OSError):  # another run may be pruning too
-        _prune(folder.parent)
-    return folder.is_dir()
+    file = _file(repo, comparison.old_tree, comparison.new_tree)
+    with suppress(OSError):  # the disk may be full, or another run may be pruning too
+        write_atomically(file, text)
+        _prune(file.parent)
+    return file.is_file()
 
 
 def restore(repo: Repo, old_tree: str | None, new_tree: str) -> str | None:
     """Makes a kept review's trees readable through `repo`, and gives the tree to read in place of `new_tree`."""
-    name = _name(old_tree, new_tree)
-    if not re.fullmatch(r"\w+-\w+", name):
+    if not re.fullmatch(r"\w+", f"{old_tree}{new_tree}"):
         return None
-    folder = _root(repo) / name
     try:
-        tree = (folder / "tree").read_text()
-    except (OSError, ValueError):
+        kept = from_data(json.loads(_file(repo, old_tree, new_tree).read_bytes()), _Kept)
+        if kept.format_version != _VERSION:
+            return None
+        repo.keep_objects_out()
+        if old_tree:
+            _rebuild(repo, kept.base, kept.old)
+        tree = _rebuild(repo, kept.base, kept.new)
+    except (OSError, ValueError, ReviewError):
         return None
-    repo.read_objects_from(folder)
-    return repo.find(tree, "tree")
+    return tree if old_tree is None or repo.find(old_tree, "tree") else None
 
 
-def _root(repo: Repo) -> Path:
-    return repo.common_dir / "ab-review" / "trees"
+def _file(repo: Repo, old_tree: str | None, new_tree: str) -> Path:
+    return repo.common_dir / "ab-review" / "trees" / f"{old_tree or 'none'}-{new_tree}.json"
 
 
-def _name(old_tree: str | None, new_tree: str) -> str:
-    return f"{old_tree or 'none'}-{new_tree}"
-
-
-def _public_tree(change: Change) -> tuple[str, set[str]]:
-    """The new tree without the files that are not kept, and the ids of their contents."""
-    repo, tree = change.snapshot.repo, change.comparison.new_tree
-    sizes = [] if repo.partial else ["-l"]  # there, asking for a size would download the file
-    removals, dropped, needed = [], set(), set()
-    for row in repo.run("ls-tree", "-r", "-z", *sizes, "--full-tree", tree).split(b"\0")[:-1]:
-        facts, _, name = row.partition(b"\t")
-        _, _, oid, *size = facts.decode().split()
-        if change.private(path_text(name)) or any(each.isdigit() and int(each) > _LARGEST_FILE for each in size):
-            removals.append(b"0 %s\t%s\0" % (oid.encode(), name))
-            dropped.add(oid)
+def _edits(change: Change, base: str, tree: str, unstored: set[str]) -> Iterator[_Edit]:
+    options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+    fields = change.snapshot.repo.run("diff-tree", *options, base, tree).split(b"\0")[:-1]
+    for facts, name in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, oid, _ = facts.decode().split()
+        path = os.fsdecode(name)
+        if oid not in unstored:
+            yield _Edit(path, mode, oid)
+        elif (text := _public_text(change, Entry(path_text(name), mode, oid))) is None:
+            yield _Edit(path, "0", oid)
         else:
-            needed.add(oid)
-    if removals:
-        tree = repo.edited_tree(tree, b"".join(removals))
-    return tree, dropped - needed
+            yield _Edit(path, mode, oid, text)
 
 
-def _prune(root: Path) -> None:
+def _public_text(change: Change, entry: Entry) -> str | None:
+    if change.private(entry.path):
+        return None
+    try:
+        text = change.snapshot.text(entry, _LARGEST_FILE)
+    except TooLarge:
+        return None
+    return None if text is None else change.source.mask(text)
+
+
+def _unless_huge(repo: Repo, edit: _Edit) -> _Edit:
+    """git packs a file of over 8 MiB, so it is not among the loose objects that tell us what is new."""
+    with suppress(OSError):
+        if (repo.root / edit.path).lstat().st_size > _LARGEST_FILE:
+            return _Edit(edit.path, "0", edit.oid)
+    return edit
+
+
+def _rebuild(repo: Repo, base: str, edits: list[_Edit]) -> str:
+    entries = []
+    for edit in edits:
+        oid = edit.oid
+        if edit.text is not None:
+            oid = repo.text("hash-object", "-w", "--stdin", stdin=edit.text.encode(errors="replace"))
+        entries.append(os.fsencode(f"{edit.mode} {oid}\t{edit.path}\0"))
+    return repo.edited_tree(base, b"".join(entries))
+
+
+def _prune(folder: Path) -> None:
     total = 0
-    for count, folder in enumerate(sorted(root.iterdir(), key=os.path.getmtime, reverse=True), 1):
-        total += sum(file.stat().st_size for file in folder.glob("??/*"))
+    for count, file in enumerate(sorted(folder.glob("*.json"), key=os.path.getmtime, reverse=True), 1):
+        total += file.stat().st_size
         if count > _MOST_REVIEWS or total > _LARGEST_TOTAL:
-            shutil.rmtree(folder, ignore_errors=True)
+            file.unlink()

@@ -241,18 +241,13 @@ class Repo:
         index = self.scratch_index(self.run("ls-tree", "-r", "-z", tree) + entries)
         return self.text(*QUIETLY, "write-tree", "--missing-ok", GIT_INDEX_FILE=index)  # spares a partial clone
 
-    def keep_objects_out(self) -> Path:
+    def keep_objects_out(self) -> None:
         """From now on, objects that git writes go to a scratch folder and vanish with it."""
         if self.scratch_objects is None:
             self.scratch_objects = self.scratch()
             (self.scratch_objects / "info").mkdir()
             self.env["GIT_OBJECT_DIRECTORY"] = str(self.scratch_objects)
-            self.read_objects_from(self.objects)
-        return self.scratch_objects
-
-    def read_objects_from(self, folder: Path) -> None:
-        with (self.keep_objects_out() / "info" / "alternates").open("ab") as alternates:
-            alternates.write(os.fsencode(folder) + b"\n")
+            (self.scratch_objects / "info" / "alternates").write_bytes(os.fsencode(self.objects) + b"\n")
 
 
 def _too_slow() -> Incomplete:
