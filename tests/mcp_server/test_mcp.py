@@ -3,12 +3,12 @@
 import json
 import os
 import threading
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import anyio
 import pytest
 from support.debate import QUESTION, agree, analysis, disagree, quote, round_of, side, turn
+from support.mcp_client import connected, until
 from support.model import Http, advocate, item
 from support.project import BUG, SOUND
 
@@ -20,54 +20,13 @@ OWN = "# Analysis\n\n## Position\nSubtract it.\n\n## Key insights\n- It is one l
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def shop(project, model, monkeypatch):
     project.commit({"pay.py": SOUND})
     monkeypatch.setenv("AB_REVIEW_REVIEWER", "openai/a,openai/b")
     return project
 
 
-class Agent:
-    def __init__(self, client):
-        self.client, self.progress = client, []
-
-    async def __call__(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments, progress_callback=self._heard)
-        assert not result.is_error, result.content[0].text
-        return result.structured_content
-
-    async def refused(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert result.is_error and "Internal error" not in result.content[0].text
-        return result.content[0].text
-
-    async def begin(self, **more):
-        return (await self("review_begin", question=QUESTION, **more))["session_dir"]
-
-    async def _heard(self, progress, total, message):
-        self.progress.append(message)
-
-
-@asynccontextmanager
-async def connected(server=None, **options):
-    from ab_review.cli.setup import load_settings
-    from ab_review.mcp.server import Tools, build
-
-    async with mcp.Client(server or build(Tools(load_settings, str)), **options) as client:
-        yield Agent(client)
-
-
-async def until(condition):
-    with anyio.fail_after(120):
-        while not condition():
-            await anyio.sleep(0.02)
-
-
-async def test_over_stdio_it_offers_seven_tools_reports_progress_and_can_be_cancelled(staged, model, warm):
+async def test_over_stdio_it_offers_its_tools_reports_progress_and_can_be_cancelled(staged, model, warm):
     model.script(con=[lambda _: (model.closing.wait(), advocate())[1], advocate(item(BUG))])
     stray = []
 
@@ -78,6 +37,7 @@ async def test_over_stdio_it_offers_seven_tools_reports_progress_and_can_be_canc
     async with connected(server, message_handler=on_message) as agent:
         assert {tool.name for tool in (await agent.client.list_tools()).tools} == {
             *("ab_review", "verify_evidence", "cross_review"),
+            *("ab_review_start", "ab_review_collect", "status", "prove", "fix"),
             *("review_begin", "review_wait", "review_reply", "review_end"),
         }
         async with anyio.create_task_group() as group:

@@ -14,7 +14,7 @@ from ab_review.evidence.masks import masker
 
 @click.command()
 def command() -> int:
-    """Serve reviews, the evidence checker and debates to a coding agent, over MCP on stdin and stdout.
+    """Serve reviews, proofs, patches and debates to a coding agent, over MCP on stdin and stdout.
 
     \b
     claude mcp add ab-review -- git-ab-review mcp
@@ -22,15 +22,17 @@ def command() -> int:
     """
     if not find_spec("mcp") or not find_spec("mcp.server.mcpserver"):
         raise ReviewError("The MCP SDK, version 2, is not installed.", "Install the extra: git-ab-review[mcp]")
-    from ab_review.mcp.server import Tools, build
+    from ab_review.mcp.server import build
 
     if interactive():
         say("Waiting for an MCP client on stdin. A coding agent starts this itself; Ctrl-D ends it.")
     # asyncio's own handler would wait for the thread that is reading stdin.
     signal.signal(signal.SIGINT, lambda *_: sys.exit(128 + signal.SIGINT))
-    build(Tools(_worded)).run("stdio")
+    build(_message).run("stdio")
     return 0
 
 
-def _worded(error: Exception) -> str:
-    return masker(os.environ)(str(error if isinstance(error, ReviewError) else explain(error)))
+def _message(error: Exception) -> str:
+    if not isinstance(error, ReviewError):
+        error = explain(error)
+    return masker(os.environ)(str(error))

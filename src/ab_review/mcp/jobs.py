@@ -1,5 +1,6 @@
 """Blocking work in a thread, watched from a tool call that reports its progress and can cancel it."""
 
+import math
 import threading
 import time
 from collections.abc import Awaitable, Callable
@@ -9,14 +10,17 @@ from typing import Any
 
 import anyio
 
+from ab_review.api.setup import Caller
 from ab_review.evidence.masks import mask
 from ab_review.models.backend import Seat
 from ab_review.render.safe import one_line
 
 Result = dict[str, Any]
-Tell = Callable[[str], Awaitable[None]]
+ReportProgress = Callable[[str], Awaitable[None]]
 
-_POLL, _HEARTBEAT, _CLEARING_UP = 0.02, 5, 5
+_POLL_SECONDS = 0.02
+_LONGEST_SILENCE = 5  # seconds; clients that time a call out start again at each report
+_SECONDS_TO_CLEAR_UP = 5
 
 
 class Job:
@@ -25,16 +29,20 @@ class Job:
     def __init__(self, work: Callable[["Job"], Result]) -> None:
         self.future: Future[Result] = Future()
         self.cancelled = False
-        self._news: SimpleQueue[str] = SimpleQueue()
+        self._notes: SimpleQueue[str] = SimpleQueue()
         self._stoppers: list[Callable[[], None]] = []
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self, warn=self.note, on_cancel=self.on_cancel, has_cancelled=lambda: self.cancelled)
 
     def doing(self, seat: Seat, activity: str) -> None:
         # A tool's arguments would give away how the reviewer is thinking before its analysis is due.
         self.note(f"{seat.role}: {activity.partition(' {')[0]}")
 
     def note(self, text: str) -> None:
-        self._news.put(one_line(mask(text)))
+        self._notes.put(one_line(mask(text)))
 
     def on_cancel(self, stop: Callable[[], None]) -> None:
         self._stoppers.append(stop)
@@ -49,26 +57,30 @@ class Job:
     def end(self) -> None:
         """Cancel, and give it a moment to clear away its children and scratch folders."""
         self.cancel()
-        wait([self.future], _CLEARING_UP)
+        wait([self.future], _SECONDS_TO_CLEAR_UP)
 
-    async def watch(self, tell: Tell, seconds: float = float("inf")) -> bool:
+    async def watch(self, report: ReportProgress, seconds: float = math.inf) -> bool:
         """Whether it ended in time. If the watcher is cancelled, so is the job."""
-        started = told = time.monotonic()
         try:
-            while True:
-                done, now = self.future.done(), time.monotonic()
-                if now - told > _HEARTBEAT:  # clients that time a call out start again at each report
-                    self.note(f"Still working, after {now - started:.0f}s")
-                while not self._news.empty():
-                    told = now
-                    await tell(self._news.get())
-                if done or now - started >= seconds:
-                    return done
-                await anyio.sleep(_POLL)
+            return await self.follow(report, seconds)
         except anyio.get_cancelled_exc_class():
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(self.end)
             raise
+
+    async def follow(self, report: ReportProgress, seconds: float, until: Callable[[], bool] = lambda: False) -> bool:
+        """Like `watch`, but the job carries on without its follower."""
+        started = reported = time.monotonic()
+        while True:
+            done, now = self.future.done(), time.monotonic()
+            if now - reported > _LONGEST_SILENCE:
+                self.note(f"Still working, after {now - started:.0f}s")
+            while not self._notes.empty():
+                reported = now
+                await report(self._notes.get())
+            if done or until() or now - started >= seconds:
+                return done
+            await anyio.sleep(_POLL_SECONDS)
 
     def _run(self, work: Callable[["Job"], Result]) -> None:
         try:
