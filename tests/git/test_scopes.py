@@ -130,7 +130,6 @@ def test_reviewing_writes_nothing_to_the_working_tree_index_or_refs(busy, model,
 def test_a_terminal_gets_a_menu(project, typed, compared):
     project.commit({"a.py": "a = 1\n"})
     code, screen = on_terminal(project.root, "git", "ab-review", typed=typed)
-    screen = " ".join(screen.split())  # the terminal's width breaks lines
     assert code == 0 and "What should be reviewed?" in screen and compared in screen.partition("Number")[2]
 
 
