@@ -5,12 +5,14 @@ docs/benchmarks.md has the method.
 """
 
 import argparse
+import json
 import os
 import platform
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +38,10 @@ class Bench:
         return repositories.click(self.scratch, self._options.clone.resolve(), self._env)
 
     @cached_property
+    def click_staged(self):
+        return repositories.click_staged(self.scratch, self.click, self._env)
+
+    @cached_property
     def huge(self):
         return repositories.with_huge_files(self.scratch, self._env)
 
@@ -56,6 +62,23 @@ class Bench:
         command = self.ours(*args, folder=folder)
         store = command.folder / ".git" / "ab-review"
         return replace(command, calls=True, before=lambda: shutil.rmtree(store, ignore_errors=True))
+
+    def commit_hook(self):
+        """The installed script, as git would run it."""
+        self.once(self.ours("install", folder=self.click_staged))
+        return replace(self.review(folder=self.click_staged), argv=[self.click_staged / ".git/hooks/pre-commit"])
+
+    def wait_for_background(self):
+        """A hook that returns early counts only if its review then takes place."""
+        status = self.ours("status", "--format", "json", folder=self.click_staged)
+        while True:
+            time.sleep(0.5)
+            done = subprocess.run(status.argv, cwd=status.folder, env=self._env, capture_output=True, check=True)
+            [review] = json.loads(done.stdout)["reviews"]
+            if review["state"] == "died":
+                sys.exit(f"The background review died: {review['errors']}")
+            if review["state"] == "finished":
+                return
 
     def once(self, command):
         self.server.delay = 0

@@ -19,6 +19,16 @@ def click(scratch, clone, env):
     return _once(scratch / "click", build, env)
 
 
+def click_staged(scratch, click, env):
+    """The same commit, staged on its parent."""
+
+    def build(git, folder):
+        git("clone", "-q", "--branch", "feat", click, ".")
+        git("reset", "-q", "--soft", "HEAD^")
+
+    return _once(scratch / "click-staged", build, env)
+
+
 def generated(scratch, files, changed, functions, env):
     """`files` Python modules of 40 lines, and a staged change that adds 5-line functions to `changed` of them."""
 

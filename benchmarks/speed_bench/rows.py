@@ -75,6 +75,35 @@ def latency(bench):
     )
 
 
+def clean(bench):
+    review = bench.review("--branch", "main")
+    slow = replace(
+        review,
+        env=review.env | {"OPENAI_API_BASE": bench.server.url("ab-review-clean")},
+        before=lambda: (review.before(), setattr(bench.server, "delay", T)),
+    )
+    ours, peer = _against_open_code_review(bench, slow, rounds=5)
+    yield (
+        f"A clean change, with T = {T:g} s",
+        f"T + {ours.seconds - T:.2f} s, {ours.calls} calls",
+        f"one round trip, and T + 1.5 times open-code-review's {peer.seconds:.2f} s",
+        ours.calls == 2 and ours.seconds <= T + 1.5 * peer.seconds and ours.seconds < 2 * T,
+    )
+
+
+def hooks(bench):
+    waiting = bench.commit_hook()
+    background = replace(waiting, env=waiting.env | {"AB_REVIEW_BACKGROUND": "1"}, after=bench.wait_for_background)
+    commands = [background, waiting, bench.peer("open-code-review")]
+    left, waited, peer = bench.in_turns(commands, _QUICK_ROUNDS, warm_up=True)
+    yield (
+        "The commit hook with `background`",
+        f"{left.seconds:.2f} s (one that waits: {waited.seconds:.2f} s)",
+        f"open-code-review's {peer.seconds:.2f} s",
+        left.seconds <= peer.seconds,
+    )
+
+
 def prompt(bench):
     ours, peer = bench.once(bench.review("--branch", "main")), bench.once(bench.peer("gito"))
     yield (
@@ -99,8 +128,7 @@ def repository(bench):
 def change(bench):
     reviews = [bench.review("--staged", folder=bench.generated(400, changed, 20)) for changed in (20, 200)]
     small, large = bench.in_turns(reviews, _SLOW_ROUNDS, warm_up=True)
-    # With no worker, litellm's memory is counted too.
-    peak = bench.once(replace(reviews[1], env=reviews[1].env | {"AB_REVIEW_KEEP_WARM": "0"})).megabytes
+    peak = _megabytes_with_litellm(bench, reviews[1])
     time, size = large.seconds / small.seconds, large.characters / small.characters
     yield (
         "20,000 changed lines against 2,000",
@@ -112,14 +140,20 @@ def change(bench):
 
 def limits(bench):
     too_long = replace(bench.ours("--staged", folder=bench.generated(600, 600, 20)), code=3)
-    refused, huge = bench.in_turns([too_long, bench.review("--staged", folder=bench.huge)], _SLOW_ROUNDS, warm_up=True)
+    review = bench.review("--staged", folder=bench.huge)
+    refused, huge = bench.in_turns([too_long, review], _SLOW_ROUNDS, warm_up=True)
     yield "Refusing 60,000 lines in 600 files", f"{refused.seconds:.2f} s", "2 s", refused.seconds <= 2
     yield (
         "A review that leaves out a 200 MB file and a 5 MB line",
-        f"{huge.seconds:.2f} s, {huge.megabytes:.0f} MB",
-        "under 60 MB",
+        f"{huge.seconds:.2f} s, {huge.megabytes:.0f} MB ({_megabytes_with_litellm(bench, review):.0f} MB with litellm)",
+        "under 60 MB without litellm's process",
         huge.megabytes < 60,
     )
+
+
+def _megabytes_with_litellm(bench, review):
+    """With no worker, litellm runs in a child of the command."""
+    return bench.once(replace(review, env=review.env | {"AB_REVIEW_KEEP_WARM": "0"}, whole_tree=True)).megabytes
 
 
 def _against_open_code_review(bench, review=None, rounds=_QUICK_ROUNDS):
@@ -127,4 +161,4 @@ def _against_open_code_review(bench, review=None, rounds=_QUICK_ROUNDS):
     return bench.in_turns(commands, rounds, warm_up=True)
 
 
-ROWS = {row.__name__: row for row in (light, warm, cold, latency, prompt, repository, change, limits)}
+ROWS = {row.__name__: row for row in (light, warm, cold, latency, clean, hooks, prompt, repository, change, limits)}

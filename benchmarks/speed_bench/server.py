@@ -59,6 +59,8 @@ def _answer(tool, text, body):
     """The peers are told that all is well, which is their shortest path. We get quotes to check and to rule on."""
     if tool == "open-code-review":
         return {"content": None, "tool_calls": [_TASK_DONE]}
+    if tool == "ab-review-clean":
+        return {"content": json.dumps(_case(text) | {"evidence": []})}
     if tool == "ab-review":
         judging = "rulings" in body["response_format"]["json_schema"]["schema"]["properties"]
         return {"content": json.dumps(_judgment(text) if judging else _case(text))}
@@ -73,6 +75,6 @@ def _case(text):
 
 
 def _judgment(text):
-    due = dict.fromkeys(re.findall(r"^(C\d+) VERIFIED", text, re.MULTILINE))
+    due = re.findall(r"C\d+", "".join(re.findall(r"Rule on each of: (.*)", text)))
     rulings = [{"id": name, "upheld": True, "severity": "minor", "reason": "It is so."} for name in due]
     return {"rulings": rulings, "disagreements": [], "recommendation": "merge_as_is", "summary": "Fine.", "actions": []}

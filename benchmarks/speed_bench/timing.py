@@ -20,13 +20,16 @@ class Command:
     calls: bool = False  # whether it must call the model, or must not
     code: int = 0  # how it must exit
     before: Callable[[], None] = lambda: None  # not timed
+    after: Callable[[], None] = lambda: None  # nor is this, which waits for any work that it left running
+    whole_tree: bool = False  # add up the memory of all its processes, which disturbs the timing
 
 
 @dataclass(frozen=True)
 class Result:
     seconds: float
-    megabytes: float  # the peak of its largest process
+    megabytes: float  # the peak of its largest process, or of the whole tree
     characters: int  # sent to the model
+    calls: int
     output: str = ""
 
 
@@ -44,22 +47,42 @@ def run(command, server, environment):
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         started = time.perf_counter()
         process = subprocess.Popen(command.argv, cwd=command.folder, env=environment | command.env, **streams)
-        _, status, usage = os.wait4(process.pid, 0)
+        together = 0
+        while not (ended := os.wait4(process.pid, os.WNOHANG if command.whole_tree else 0))[0]:
+            together = max(together, _bytes_of_tree(process.pid))
+            time.sleep(0.02)
         seconds = time.perf_counter() - started
+        _, status, usage = ended
         process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         output = log.read()
+    command.after()
     if process.returncode != command.code or bool(server.prompts) != command.calls:
         line = " ".join(map(str, command.argv))
         sys.exit(f"{output[-3000:]}\n`{line}` exited {process.returncode} after {len(server.prompts)} model calls.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Result(seconds, peak / 1e6, sum(server.prompts), output)
+    return Result(seconds, max(peak, together) / 1e6, sum(server.prompts), len(server.prompts), output)
+
+
+def _bytes_of_tree(root):
+    """The system's own peak leaves out a child that is not waited for, as litellm's process is not."""
+    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,rss="], capture_output=True, text=True, check=True).stdout
+    rows = [tuple(map(int, line.split())) for line in listing.splitlines()]
+    family = {root}
+    while children := {pid for pid, parent, _ in rows if parent in family} - family:
+        family |= children
+    return 1024 * sum(kilobytes for pid, _, kilobytes in rows if pid in family)
 
 
 def in_turns(commands, rounds, once):
     """The median time and the highest peak of each. Taking turns spreads the machine's noise over all of them."""
     taken = [[once(command) for command in commands] for _ in range(rounds)]
     return [
-        Result(statistics.median(r.seconds for r in runs), max(r.megabytes for r in runs), runs[-1].characters)
+        Result(
+            statistics.median(r.seconds for r in runs),
+            max(r.megabytes for r in runs),
+            runs[-1].characters,
+            max(r.calls for r in runs),
+        )
         for runs in zip(*taken, strict=True)
     ]

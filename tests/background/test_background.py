@@ -9,8 +9,9 @@ import subprocess
 import pytest
 from support.background import Critic, settled, states, status, until
 from support.changes import clone, files_in
-from support.model import Http, judge_all
+from support.model import Http, advocate, item, judge_all, judgment, ruling
 from support.project import BUG, BUGGY, CHECKOUT, SOUND
+from support.proofs import need_sandbox
 
 
 @pytest.fixture
@@ -196,3 +197,14 @@ def test_a_stored_job_opens_after_a_reboot_and_a_damaged_one_is_passed_over(proj
 def test_status_needs_no_commit_and_no_model(project):
     assert status(project) == {"format_version": 1, "branch": "main", "findings": [], "reviews": []}
     assert project.run("status").out == "No finding is open.\n"
+
+
+def test_a_background_review_runs_proofs(mine, model):
+    need_sandbox()
+    script = "import types, pay\nassert pay.refund(types.SimpleNamespace(paid=10), 2) == 8\n"
+    proof = {"path": "proof.py", "content": script, "command": "python3 proof.py"}
+    model.script(con=advocate(item(BUG, proof=proof)), judge=judgment(ruling("C1", severity="major", reach="ordinary")))
+    mine.write({"pay.py": BUGGY})
+    mine.git("commit", "-qam", "change")
+    [finding] = settled(mine)["findings"]
+    assert (finding["proof_status"], finding["blocks"]) == ("PROVED", True)

@@ -5,8 +5,9 @@ import threading
 
 import pytest
 import yaml
+from support.background import Critic, settled
 from support.changes import clone
-from support.model import Http, advocate, item, judgment
+from support.model import Http, advocate, item
 from support.project import BUG, BUGGY, CHECKOUT, SOUND
 from support.terminal import on_terminal
 
@@ -64,10 +65,10 @@ def test_a_teammate_with_no_key_can_commit_and_is_told(mine):
 
 def test_progress_reaches_the_terminal_while_the_framework_holds_the_output(mine, critic):
     shown = threading.Event()
-    critic.script(judge=lambda _: judgment() if shown.wait(30) else Http(401))
+    critic.script(con=lambda _: advocate() if shown.wait(30) else Http(401))
     mine.stage({"other.py": "other = 2\n"})
     code, screen = on_terminal(
-        mine.root, "git", "commit", "-m", "x", watch=lambda so_far: "openai/judge" in so_far and shown.set()
+        mine.root, "git", "commit", "-m", "x", watch=lambda so_far: "openai/con" in so_far and shown.set()
     )
     assert code == 0 and "PASSED" in screen
 
@@ -125,3 +126,30 @@ def test_a_lint_job_with_no_target_branch_fails_only_if_it_has_a_model(project):
     without, with_model = (project.run("hook", "pre-commit", **job, AB_REVIEW_MODEL=name) for name in ("", "auto"))
     assert without.code == 0 and "NOT REVIEWED" in without.err
     assert with_model.code == 2 and "fetch-depth: 0" in with_model.err
+
+
+def test_a_background_review_is_of_what_was_staged_and_the_push_gates_on_it(mine, model, warm):
+    critic = Critic(model)
+    critic.free.clear()
+    mine.git("config", "ab-review.background", "true")
+    mine.stage({"pay.py": BUGGY})
+    mine.write({"pay.py": SOUND + "# not staged\n"})
+    result = mine.spawn("git", "commit", "-m", "x")
+    critic.free.set()
+    assert result.code == 0 and "in the background" in result.err
+    assert (mine.root / "pay.py").read_text().endswith("# not staged\n")
+    result = mine.spawn("git", "push", "origin", "feature")
+    assert result.code == 1 and "BLOCKED" in result.out
+    assert len(model.to("con")) == 1 and "not staged" not in model.to("con")[0].text
+    assert settled(mine)["reviews"] == []
+
+
+def test_refs_that_the_framework_may_hide_are_named(mine):
+    mine.commit({"other.py": "other = 2\n"})
+    assert "first ref" not in mine.spawn("git", "push", "origin", "feature").out
+    mine.git("switch", "-qc", "second", "main")
+    mine.commit({"pay.py": BUGGY})
+    mine.git("tag", "-am", "one", "v1")
+    out = mine.spawn("git", "push", "origin", "feature", "second", "v1").out
+    [line] = [line for line in out.splitlines() if "first ref" in line]
+    assert "NOT REVIEWED" in line and "second" in line and "v1" in line and "feature" not in line

@@ -1,9 +1,11 @@
+import re
 import shutil
 import sys
+import textwrap
 
 import pytest
 from support.changes import clone, on_disk
-from support.project import Project
+from support.project import CHECKOUT, Project
 
 NO_MODEL = "No model is named"  # what shows that our hook ran
 
@@ -125,3 +127,56 @@ def test_install_saves_the_model_that_it_is_given(project):
     assert "review nothing until" in project.run("install").out
     project.run("install", "--model", "openai/some-model")
     assert project.git("config", "--local", "ab-review.model") == "openai/some-model"
+
+
+def test_hooks_from_release_1_still_run_and_are_known_as_ours(staged):
+    script(staged, ".git/hooks/pre-commit.before-ab-review", "echo theirs ran >&2")
+    hook = staged.root / ".git/hooks/pre-commit"
+    old = (CHECKOUT / "tests/samples/hooks-v1/pre-commit").read_text().replace("@PYTHON@", sys.executable)
+    old = old.replace("@PACKAGE@", str(CHECKOUT / "src/ab_review/__main__.py"))
+    script(staged, hook, old.partition("\n")[2])
+    staged.write({"src/queue.py": "raise SystemExit('hijacked')\n"})
+    result = commit(staged, PYTHONPATH="src")
+    assert result.code == 0 and "theirs ran" in result.err and NO_MODEL in result.err
+    assert staged.run("install").code == 0 and hook.read_text().count("Installed by") == 1
+    script(staged, hook, old.partition("\n")[2])
+    assert "back in place" in staged.run("uninstall").out and "Installed by" not in hook.read_text()
+
+
+@pytest.mark.parametrize("hooks_path", [".husky/_", ".husky"])
+def test_a_hookspath_that_husky_left_behind_is_named(staged, hooks_path):
+    staged.git("config", "core.hooksPath", hooks_path)
+    result = staged.run("install")
+    assert result.code == 2 and "git config --unset core.hooksPath" in result.err
+    staged.git("config", "--unset", "core.hooksPath")
+    staged.write({".husky/_/.gitignore": "*\n"})
+    assert staged.run("install").code == 0 and NO_MODEL in commit(staged).err
+
+
+@pytest.mark.parametrize(("hooks_path", "dispatcher"), [(".husky/_", True), (".husky/_", False), (None, False)])
+def test_husky_that_is_not_active_is_said_to_be_so(project, hooks_path, dispatcher):
+    project.commit({".husky/pre-commit": "npm test\n"})
+    if hooks_path:
+        project.git("config", "core.hooksPath", hooks_path)
+    if dispatcher:
+        project.write({".husky/_/h": ""})
+    assert ("npx husky" in project.run("install").out) != dispatcher
+
+
+def test_lefthook_runs_our_lines_even_when_it_sees_no_file(project, outside):
+    if not (lefthook := shutil.which("lefthook", path=outside["PATH"])):
+        pytest.skip("lefthook is not installed")
+    project.commit({"a.py": "a = 1\n", "b.py": "b = 1\n", "lefthook.yml": "{}\n"})
+    mine = clone(project, "mine")
+    blocks = [textwrap.dedent(block) for block in re.findall(r"(?m)(?:^    .*\n)+", mine.run("install").out)]
+    mine.write({"lefthook.yml": blocks[0] + blocks[2]})
+    mine.write({".lefthook/pre-commit/ab-review.sh": blocks[1], ".lefthook/pre-push/ab-review.sh": blocks[3]})
+    assert mine.spawn(lefthook, "install").code == 0
+    mine.git("rm", "-q", "a.py")
+    result = commit(mine, LEFTHOOK_BIN=lefthook)
+    assert result.code == 0 and NO_MODEL in result.out + result.err
+    mine.git("branch", "elsewhere")
+    for ref in ("main:new", "elsewhere"):
+        result = mine.spawn("git", "push", "origin", ref, LEFTHOOK_BIN=lefthook)
+        assert result.code == 1 and NO_MODEL in result.out + result.err
+        mine.git("reset", "-q", "--soft", "origin/main")  # next, a branch that is not checked out

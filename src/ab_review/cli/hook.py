@@ -1,29 +1,12 @@
-"""`git ab-review hook`: what the plain hooks and the pre-commit framework both call."""
+"""`git ab-review hook`: what every kind of hook calls."""
 
 import os
-import sys
-from contextlib import suppress
 from typing import Any
 
 import click
 
-from ab_review.api import hooks
-from ab_review.api.setup import Caller, load_settings
 from ab_review.cli.options import review_options
-from ab_review.cli.output import output_formats, print_report, write_outputs
-from ab_review.cli.progress import terminal_caller
-from ab_review.cli.streams import complain, explain, say, write
-from ab_review.config import Settings
-from ab_review.errors import Incomplete, NoModel, ReviewError
-from ab_review.git import hook_input
-from ab_review.git.change import Comparison
-from ab_review.git.repo import Repo
-from ab_review.git.scopes import ci_target
 from ab_review.models import INSIDE_SEAT
-from ab_review.records.report import EXIT_CODES, Report
-from ab_review.store import Store
-
-_MOST_REFS_NAMED = 5
 
 
 @click.command()
@@ -42,155 +25,7 @@ def command(hook: str, git_arguments: tuple[str, ...], output: tuple[str, ...], 
         return agent_stop.run(flags)
     if os.environ.get(INSIDE_SEAT):
         return 0
-    outputs = output_formats(output, dry_run=dry_run)
-    with Repo() as repo:
-        run = _HookRun(repo, hook, flags)
-        code = run.review(git_arguments[0] if git_arguments else "", dry_run)
-        if report := run.report_that_decides():
-            write_outputs(report, outputs)
-        elif outputs and not dry_run:
-            say("ab-review: --output is not written, since there is no report of all that the hook was given.")
-        return code
+    from ab_review.cli.git_hooks import run_hook
 
-
-class _HookRun:
-    def __init__(self, repo: Repo, hook: str, flags: dict[str, Any]) -> None:
-        self._repo, self._hook, self._flags = repo, hook, flags
-        self._action = hook.removeprefix("pre-")
-        self._reports: list[Report] = []
-        self._lacks_a_report = False
-
-    def review(self, remote: str, dry_run: bool) -> int:
-        """The exit code."""
-        if (early := hooks.early_settings(self._repo, self._flags, "skip")).skip:
-            say(f"ab-review: skipped by {early.source('skip')}, so this {self._action} is NOT REVIEWED.")
-            return 0
-        hooks.limit_git(self._repo, self._hook, self._flags)
-        try:
-            comparisons = hook_input.comparisons(self._repo, self._hook, remote, _read_refs)
-        except ReviewError as error:
-            return self._cannot_compare(error)
-        if not comparisons:
-            say("ab-review: nothing to review (this push adds no commits)")
-        self._name_unseen_refs(comparisons)
-        codes = []
-        for comparison in comparisons:
-            settings = load_settings(self._repo, self._flags, Caller(warn=complain), comparison.policy)
-            if dry_run:
-                self._dry_run(comparison, settings)
-            else:
-                codes.append(self._gate(comparison, settings))
-        return min(filter(None, codes), default=0)
-
-    def report_that_decides(self) -> Report | None:
-        """The worst, which `dismiss C1` then means. One ref's pass must not stand for a ref that has no report."""
-        if not self._reports:
-            return None
-        worst = min(self._reports, key=lambda report: list(EXIT_CODES).index(report.status))
-        if self._lacks_a_report and worst.exit_code == 0:
-            return None
-        if len(self._reports) > 1 and worst.status != "nothing":
-            with suppress(OSError):
-                Store(self._repo.common_dir, self._repo.git_dir).make_last(worst)
-        return worst
-
-    def _cannot_compare(self, error: ReviewError) -> int:
-        settings = load_settings(self._repo, self._flags, Caller(warn=complain))
-        if isinstance(error, Incomplete):
-            complain(f"NOT REVIEWED. {error.cause}", error.remedy)
-        elif ci_target() and not (settings.model or settings.pro_model or settings.con_model or settings.judge_model):
-            # A lint job's shallow clone must not fail for a review that it has no model for anyway.
-            complain(f"NOT REVIEWED. No model is named. Also: {error.cause}", error.remedy)
-        else:
-            raise error
-        return self._not_reviewed(settings, error.exit_code)
-
-    def _name_unseen_refs(self, comparisons: list[Comparison]) -> None:
-        remote = hook_input.framework_remote()
-        if self._hook != "pre-push" or remote is None:
-            return
-        from ab_review.git.install import installed
-
-        if installed(self._repo, "pre-push"):  # the plain hook has seen every ref
-            return
-        if refs := hook_input.refs_with_other_commits(self._repo, remote, comparisons):
-            named = ", ".join(refs[:_MOST_REFS_NAMED])
-            if len(refs) > _MOST_REFS_NAMED:
-                named += f" and {len(refs) - _MOST_REFS_NAMED} more"
-            complain(
-                f"The framework passes on only a push's first ref. NOT REVIEWED, if this push has them too: {named}.",
-                "The plain hook sees every ref: git ab-review install --hook pre-push",
-            )
-
-    def _dry_run(self, comparison: Comparison, settings: Settings) -> None:
-        from ab_review.cli import reviewing
-        from ab_review.forge.scope import Target
-
-        reviewing.dry_run(Target(self._repo, comparison), settings)
-
-    def _gate(self, comparison: Comparison, settings: Settings) -> int:
-        try:
-            result = self._run_review(comparison, settings)
-        except Exception as error:
-            failure = error if isinstance(error, ReviewError) else explain(error)
-            if not isinstance(failure, NoModel | Incomplete):
-                raise
-            self._lacks_a_report = True
-            complain(f"NOT REVIEWED. {failure.cause}", failure.remedy)
-            return self._not_reviewed(settings, failure.exit_code)
-        if isinstance(result, hooks.Started):
-            say(
-                "ab-review: reviewing in the background. `git ab-review status` shows it; the push waits for it."
-            )
-            return 0
-        self._reports.append(result)
-        print_report(result, settings.format)
-        if result.status == "incomplete":
-            return self._not_reviewed(settings, result.exit_code)
-        if hook_input.under_framework() and comparison.kind == "staged" and comparison.old_tree == comparison.new_tree:
-            say("ab-review: nothing is staged, so nothing was reviewed. `git ab-review --branch` reviews the branch.")
-        return result.exit_code
-
-    def _run_review(self, comparison: Comparison, settings: Settings) -> Report | hooks.Started:
-        if comparison.kind == "staged":
-            self._show_news(comparison.branch, settings)
-        with terminal_caller(in_hook=True) as caller:
-            if comparison.kind == "staged":
-                return hooks.review_commit(self._repo, comparison, settings, caller)
-            if comparison.kind == "push":
-                return hooks.review_push(self._repo, comparison, settings, caller)
-            return hooks.review_here(self._repo, comparison, settings, caller, waiting=self._hook == "pre-commit")
-
-    def _show_news(self, branch: str | None, settings: Settings) -> None:
-        """A commit that waits will list the open findings in its own report."""
-        news = hooks.take_news(self._repo, branch)
-        if not news:
-            return
-        from ab_review.render.review.background import render_jobs
-
-        text = render_jobs(news, branch, sys.stderr)
-        if settings.background and any(job.serious and job.branch == branch for job in news):
-            from ab_review.api.findings import open_findings
-            from ab_review.render.review.status import render_findings
-
-            with Repo() as reader:  # which sends objects to a scratch folder, where the review would not find them
-                if findings := open_findings(reader, Caller()):
-                    text += render_findings(findings, sys.stderr)
-        with suppress(OSError, AttributeError):
-            write(sys.stderr, text)
-
-    def _not_reviewed(self, settings: Settings, code: int) -> int:
-        action = self._action
-        default = "warn" if action == "commit" else "block"
-        if (settings.on_error or default) == "warn":
-            say(f"ab-review: NOT REVIEWED, but the {action} goes ahead, because `on-error` is warn.")
-            return 0
-        skipping = f"To skip: AB_REVIEW_SKIP=1, or git {action} --no-verify"
-        say(f"ab-review: NOT REVIEWED, so the {action} is stopped (`on-error` is block). {skipping}")
-        return code
-
-
-def _read_refs() -> str:
-    if sys.stdin.isatty():
-        raise ReviewError("`hook pre-push` reads the pushed refs from git.", "By hand, use `git ab-review --branch`.")
-    return os.fsdecode(sys.stdin.buffer.read())
+    remote = git_arguments[0] if git_arguments else ""
+    return run_hook(hook, remote, output, dry_run, flags)

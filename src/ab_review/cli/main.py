@@ -57,6 +57,10 @@ class Root(click.Command):
         try:
             code = super().main(args, "git-ab-review", standalone_mode=False) or 0
         except click.ClickException as error:
+            if list(args or sys.argv[1:])[:2] == ["hook", "agent-stop"]:  # to an agent, exit 2 means "keep working"
+                from ab_review.cli.agent_stop import not_reviewed
+
+                sys.exit(not_reviewed(error.format_message()))
             with suppress(OSError):
                 error.show()
             from ab_review.cli.output import discard_reports_named_in
