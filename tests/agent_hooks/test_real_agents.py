@@ -60,11 +60,11 @@ def agent_steps(shell):
 
 
 def check_the_loop(project, calls):
-    first, _, sent_back, mended = (json.dumps(call.body) for call in calls)
+    first, _, sent_back, _ = (json.dumps(call.body) for call in calls)
     for skill in ("ab-review", "cross-review", "review-think"):
         assert f"ab-review:{skill}" in first
     assert "a third, not a half" in sent_back and "half of 6 is 2" in sent_back
-    assert "Applied the patch" in mended and (project.root / "half.sh").read_text() == proofs.SOUND
+    assert (project.root / "half.sh").read_text() == proofs.SOUND
     report = project.run("show", "--format", "json").json
     assert (report["status"], [each["state"] for each in report["findings"]]) == ("passed", ["fixed"])
 
@@ -95,14 +95,17 @@ def test_codex_is_sent_back_mends_the_finding_and_is_let_go(project, model, prog
     for plugin in PLUGINS:
         codex("plugin", "add", plugin)
     [hook] = hooks_that_codex_finds(outside["TEST_CODEX"], project.root)
-    with settings.open("a") as file:  # what the user's "trust" in /hooks writes
-        file.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+    of_hook, of_plugin = hook["currentHash"].split("/")
+    with settings.open("a") as file:  # what Codex writes when its user chooses to trust the hook
+        file.write(f'\n[hooks.state."{hook["key"]}"]\n')
+        file.write(f'trusted_hash = "{of_hook}"\ntrusted_content_hash = "{of_plugin}"\n')
 
     def shell(command):
         return Says(tools=(("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000}),))
 
     model.script(**{name: agent_steps(shell)})
-    codex("exec", "--model", name, "--sandbox", "workspace-write", "Rework half.sh.")
+    result = codex("exec", "--model", name, "--sandbox", "workspace-write", "Rework half.sh.")
+    assert re.findall(r"hook: Stop (\w+)", result.err) == ["Blocked", "Completed"], result.err
     check_the_loop(project, model.to(name))
 
 

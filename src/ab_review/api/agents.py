@@ -1,32 +1,27 @@
 """Wiring a review that a coding agent asks for. The agent writes the change, so the change has no say in its gate."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ab_review import config
+from ab_review.api.reviews import open_scope
 from ab_review.api.setup import Caller, load_settings
 from ab_review.config import Settings
-from ab_review.forge.scope import Target, open_target
+from ab_review.forge.scope import Target
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo
-from ab_review.git.scopes import Scope, compare
+from ab_review.git.scopes import Scope
 
 
 @contextmanager
 def open_agent_scope(
     scope: Scope, folder: Path, flags: Mapping[str, Any], caller: Caller
 ) -> Iterator[tuple[Target, Settings]]:
-    with ExitStack() as stack:
-        if scope.kind == "pr":
-            target = stack.enter_context(open_target(scope, folder, caller.progress.note, comments=False))
-        else:
-            repo = stack.enter_context(Repo(folder))
-            repo.limit_time(load_settings(repo, flags, Caller(), repo.empty_tree).timeout)
-            target = Target(repo, compare(repo, scope))
-        comparison, settings = committed_gate(target.repo, target.comparison, flags, caller)
+    with open_scope(scope, folder, flags, caller) as (target, _):
+        comparison, settings = committed_gate(target.repo, target.comparison, flags, Caller())
         yield replace(target, comparison=comparison), settings
 
 
