@@ -17,7 +17,7 @@ from support.project import CHECKOUT
 from support.wires import Wires
 
 PLUGINS = ("ab-review@git-ab-review", "ab-review-stop@git-ab-review")
-FAULTY_EDIT = "sed -i 's|/ 2|/ 3|' half.sh && echo 'echo hello' > hello.sh"
+FAULTY_EDIT = "sed -i 's|/ 2|/ 3|' half.sh && echo '# reworked' >> half.sh"
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def check_the_loop(project, calls):
     for skill in ("ab-review", "cross-review", "review-think"):
         assert f"ab-review:{skill}" in first
     assert "a third, not a half" in sent_back and "half of 6 is 2" in sent_back
-    assert (project.root / "half.sh").read_text() == proofs.SOUND
+    assert (project.root / "half.sh").read_text() == proofs.SOUND + "# reworked\n"
     report = project.run("show", "--format", "json").json
     assert (report["status"], [each["state"] for each in report["findings"]]) == ("passed", ["fixed"])
 
