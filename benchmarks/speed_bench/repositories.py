@@ -14,9 +14,10 @@ def click(scratch, clone, env):
         git("clone", "-q", "--no-checkout", "--no-hardlinks", clone, ".")
         git("checkout", "-q", "-B", "main", f"{CLICK_COMMIT}^")
         git("checkout", "-q", "-B", "feat", CLICK_COMMIT)
+        git("remote", "remove", "origin")  # its main has the commit already, and `--branch main` would follow it
         git("diff", f"--output={folder.with_suffix('.diff')}", "main", "feat")
 
-    return _once(scratch / "click", build, env)
+    return _once(scratch / f"click-{CLICK_COMMIT}", build, env)
 
 
 def click_staged(scratch, click, env):

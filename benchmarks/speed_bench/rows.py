@@ -94,11 +94,11 @@ def clean(bench):
 def hooks(bench):
     waiting = bench.commit_hook()
     background = replace(waiting, env=waiting.env | {"AB_REVIEW_BACKGROUND": "1"}, after=bench.wait_for_background)
-    commands = [background, waiting, bench.peer("open-code-review")]
-    left, waited, peer = bench.in_turns(commands, _QUICK_ROUNDS, warm_up=True)
+    commands = [background, waiting, bench.review("--staged", folder=waiting.folder), bench.peer("open-code-review")]
+    left, waited, direct, peer = bench.in_turns(commands, _QUICK_ROUNDS, warm_up=True)
     yield (
         "The commit hook with `background`",
-        f"{left.seconds:.2f} s (one that waits: {waited.seconds:.2f} s)",
+        f"{left.seconds:.2f} s (one that waits: {waited.seconds:.2f} s; `--staged`: {direct.seconds:.2f} s)",
         f"open-code-review's {peer.seconds:.2f} s",
         left.seconds <= peer.seconds,
     )

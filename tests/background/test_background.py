@@ -201,10 +201,18 @@ def test_status_needs_no_commit_and_no_model(project):
 
 def test_a_background_review_runs_proofs(mine, model):
     need_sandbox()
-    script = "import types, pay\nassert pay.refund(types.SimpleNamespace(paid=10), 2) == 8\n"
+    script = "import types, pay\nraise SystemExit(pay.refund(types.SimpleNamespace(paid=10), 2) != 8)\n"
     proof = {"path": "proof.py", "content": script, "command": "python3 proof.py"}
     model.script(con=advocate(item(BUG, proof=proof)), judge=judgment(ruling("C1", severity="major", reach="ordinary")))
     mine.write({"pay.py": BUGGY})
     mine.git("commit", "-qam", "change")
     [finding] = settled(mine)["findings"]
     assert (finding["proof_status"], finding["blocks"]) == ("PROVED", True)
+
+
+def test_a_dead_review_is_forgotten_once_the_same_change_has_had_one(mine, model):
+    mine.stage({"other.py": "other = 2\n"})
+    model.script(con=[Http(401), advocate()])
+    for expected in ("died", "finished"):
+        mine.run("hook", "pre-commit")
+        assert [review["state"] for review in settled(mine)["reviews"]] == [expected]

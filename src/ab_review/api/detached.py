@@ -111,8 +111,13 @@ class _Work:
             self._end(job, outcome)
 
     def _end(self, job: Job, outcome: Outcome) -> None:
+        ended = _ended(job, outcome)
+        if ended.state == "finished":
+            for earlier in self._jobs.current():
+                if earlier.state == "died" and (earlier.old_tree, earlier.new_tree) == (job.old_tree, job.new_tree):
+                    self._jobs.remove(earlier)
         with suppress(OSError):
-            self._jobs.save(_ended(job, outcome))
+            self._jobs.save(ended)
         self._hook.send(outcome)
 
     def _explained(self, error: Exception) -> ReviewError:

@@ -12,7 +12,7 @@ POLL_SECONDS = 0.1
 
 
 def wait_for_turn(jobs: Jobs, job: Job, is_watched: Callable[[], bool], on_wait: Callable[[], None]) -> list[Job]:
-    """The jobs that this process is to do, oldest first and ending with its own. None, if a later one will do them."""
+    """The jobs that this process is to do, oldest first and ending with its own. Empty if a later one will."""
     waited = False
     while True:
         if job.watched and not is_watched():

@@ -148,7 +148,7 @@ class _HookRun:
         from ab_review.render.review.background import render_jobs
 
         text = render_jobs(news, branch, sys.stderr)
-        if settings.background and any(job.serious and job.branch == branch for job in news):
+        if settings.background and any(job.serious for job in news):
             from ab_review.api.findings import open_findings
             from ab_review.render.review.status import render_findings
 

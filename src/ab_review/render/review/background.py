@@ -27,7 +27,7 @@ def render_jobs(jobs: Sequence[Job], branch: str | None, stream: TextIO | None =
         for error in job.errors[:1]:
             page.line(f"{error.cause} {error.remedy}".strip(), indent=2, hang=0)
     if any(job.state == "died" for job in jobs):
-        page.line("The push hook reviews what is missing. To do it now: git ab-review --branch", wrap=False)
+        page.line("The push hook will review what is missing.")
     return page.finish()
 
 
