@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.files import decode
-from ab_review.records.formats import FORMATS as FORMATS
+from ab_review.records.formats import FORMATS
 from ab_review.records.scales import SEVERITIES
 
 POLICY_FILE = ".ab-review.toml"

@@ -1,22 +1,24 @@
-"""The README's example, replayed. The replies in samples/example/replies are model-written."""
+"""The README's example, replayed with the stored, model-written replies of `scripts/demo`."""
 
-import shutil
+import re
+import sys
 
+import pytest
 from support.project import CHECKOUT
 
-EXAMPLE = CHECKOUT / "tests/samples/example"
+from ab_review.config import Settings
+from ab_review.sandbox import check_sandbox
+
+DEMO = CHECKOUT / "scripts/demo"
 
 
-def test_the_example_in_the_readme_is_what_these_replies_give(project, model):
-    for version in ("before", "after"):
-        shutil.copytree(EXAMPLE / version, project.root, dirs_exist_ok=True)
-        project.git("add", ".")
-        if version == "before":
-            project.git("commit", "-qm", "Serve receipts")
-    model.script(**{seat: (EXAMPLE / f"replies/{seat}.json").read_text() for seat in ("pro", "con", "judge")})
-    result = project.run("--staged")
-    assert result.code == 1 and len(model.calls) == 3
-    assert "Quotes that did not hold" not in result.out
-    picture = (CHECKOUT / "docs/example.svg").read_text().replace("&#160;", " ")
-    for line in ("BLOCKED", "1 critical finding upheld", "shop/web.py:14", "Recommendation: merge after fixes"):
-        assert line in result.out and line in picture
+@pytest.mark.skipif(not check_sandbox(Settings()).kind, reason="there is no sandbox here")
+def test_the_example_in_the_readme_is_what_these_replies_give(project, warm):
+    project.commit({"pay.py": (DEMO / "before/pay.py").read_text()})
+    project.stage({"pay.py": (DEMO / "after/pay.py").read_text()})
+    result = project.spawn(sys.executable, DEMO / "replay.py", "git-ab-review", "--staged")
+    assert result.code == 1
+    shown = re.search(r"```text\n\$ git ab-review --staged\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
+    printed = " ".join(result.out.split())
+    assert [line for line in shown[1].splitlines() if " ".join(line.split()) not in printed] == []
+    assert [project.run(command, "C1").code for command in ("fix", "prove")] == [0, 0]

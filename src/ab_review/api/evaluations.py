@@ -11,7 +11,7 @@ from ab_review.config import Settings
 from ab_review.errors import Incomplete
 from ab_review.evidence import gate
 from ab_review.evidence.check import Checker
-from ab_review.evidence.snapshot import matcher
+from ab_review.evidence.patterns import matcher
 from ab_review.git.capture import Change
 from ab_review.git.repo import Repo
 from ab_review.models import catalog
@@ -161,7 +161,7 @@ class Reviewer:
 
     def _single_questions(self, subject: Subject, session: Session) -> list[Question[SingleReply]]:
         change = subject.change
-        questions = ReviewQuestions(Checker(change.source), change.snapshot, subject.prover, None)
+        questions = ReviewQuestions(Checker(change.source), change.snapshot, subject.prover, None, ())
         words = authors_words(change, self.settings)
         return [single_question(questions, brief, words) for brief in self._review(subject, session).briefs]
 

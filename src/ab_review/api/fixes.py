@@ -10,7 +10,7 @@ from ab_review.api.lookup import look_up
 from ab_review.api.setup import Caller, load_settings
 from ab_review.errors import ReviewError
 from ab_review.evidence.masks import MARK, masker
-from ab_review.evidence.snapshot import matcher
+from ab_review.evidence.patterns import matcher
 from ab_review.git.capture import capture
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo

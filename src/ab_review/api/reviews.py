@@ -127,16 +127,6 @@ def _pull_text(target: Target, thread: "PullRequestThread | None") -> str:
     return thread.text if thread else ""
 
 
-def review_change(
-    change: Change, settings: Settings, answers: Cache | None, caller: Caller, variant: Variant | None = None
-) -> Report:
-    """One review in which earlier ones play no part, and of which only the models' answers and the runs are kept."""
-    with open_session(settings, answers, caller) as (session, chooser):
-        choose = cache(chooser.review_seats)
-        with open_subject(change, session, _seats_if_needed(change, settings, choose), waiting=False) as subject:
-            return Review(subject, session, choose, Circumstances(variant=variant or Variant())).run().report
-
-
 @contextmanager
 def open_subject(change: Change, session: Session, seats: Sequence[Seat], waiting: bool) -> Iterator[Subject]:
     embedded = any(seat.kind == "local" for seat in seats)

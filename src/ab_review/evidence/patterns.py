@@ -1,7 +1,7 @@
 """Path patterns, written as in `.gitignore`. Any text is a pattern, and none takes exponential time.
 
 Each name of a path is matched by `fnmatch`, which does not backtrack. One regular expression for the whole path, as
-gitignore libraries make, takes minutes on `*a*a*a*a*a*a*a*a*b`.
+gitignore libraries make, backtracks without bound on `*a*a*a*a*a*a*a*a*b`.
 """
 
 import fnmatch

@@ -39,7 +39,7 @@ def capture(repo: Repo, comparison: Comparison, settings: Settings) -> Change:
     snapshot = TreeSnapshot(repo, comparison.old_tree, comparison.new_tree, comparison.paths, comparison.base)
     private = privacy.of_change(snapshot, comparison, settings)
     snapshot.hide(private.covers)
-    source = Source(snapshot, masker(os.environ))
+    source = Source(snapshot, masker(os.environ, [value for _, value in settings.headers]))
     coverage = Coverage(snapshot, source, private)
     if comparison.selections:
         files = tuple(map(coverage.check_line_lengths, _selected(snapshot, comparison)))

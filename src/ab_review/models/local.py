@@ -15,11 +15,10 @@ from ab_review.models.backend import Completion, Message, Request
 from ab_review.models.hosted.client import Hosted
 
 # A small model on a CPU writes a few tokens a second and rambles, so the grammar also keeps it brief.
-_LONGEST_STRING, _MOST_ITEMS, _MOST_QUOTABLE, _MOST_OUTPUT = 160, 2, 150, 2000
+_LONGEST_STRING, _MOST_ITEMS, _MOST_QUOTABLE, _MOST_OUTPUT = 200, 1, 150, 2000
 _MOST_THREADS = 8
 # Optional fields that the grammar drops, since it would otherwise force the model to fill them.
 _LEFT_OUT = (
-    "reasoning",
     "version",
     "absent",
     "duplicate_of",
@@ -27,7 +26,12 @@ _LEFT_OUT = (
     "drawback",
     "distinct_from",
     "perspective",
+    "reach",
+    "differs",
+    "fix",
 )
+# What a small model writes here is filler, and each word costs a fraction of a second.
+_LEFT_EMPTY = {"strongest_point": "", "weakest_point": "", "position": "", "meant": [], "disagreements": [], "actions": []}
 
 
 class Local:
@@ -97,6 +101,8 @@ def narrow(schema: dict[str, Any], request: Request) -> dict[str, Any]:
             for name, field in schema["properties"].items()
             if name != "line" and not (name in _LEFT_OUT and "anyOf" in field)
         }
+        if "weakest_point" in fields or "rulings" in fields:
+            fields |= {name: {"const": empty} for name, empty in _LEFT_EMPTY.items() if name in fields}
         return schema | {"properties": fields, "required": list(fields)}
     if schema["type"] != "array":
         return schema

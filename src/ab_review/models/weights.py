@@ -10,7 +10,7 @@ from ab_review.errors import NoModel
 from ab_review.files import cache_folder, user_path
 
 DEFAULT_REPOSITORY, DEFAULT_FILE = "unsloth/Qwen3-4B-Instruct-2507-GGUF", "Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
-FALLBACK = "HuggingFaceTB/SmolLM2-360M-Instruct"
+FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def find(model: str, may_download: bool, notify: Callable[[str], None]) -> Path:
@@ -21,9 +21,11 @@ def find(model: str, may_download: bool, notify: Callable[[str], None]) -> Path:
             if each.is_file():
                 return each
         raise NoModel(f"There is no model file {path}.", "Write local/ and then the path of a .gguf file.")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub as hub
 
+    import huggingface_hub.constants
+
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     if isinstance(cached := hub.try_to_load_from_cache(DEFAULT_REPOSITORY, DEFAULT_FILE), str):
         return Path(cached)
     if (fallback := _converted_path(FALLBACK)).exists():
@@ -36,7 +38,7 @@ def find(model: str, may_download: bool, notify: Callable[[str], None]) -> Path:
     try:
         return Path(hub.hf_hub_download(DEFAULT_REPOSITORY, DEFAULT_FILE))
     except Exception as error:  # noqa: BLE001 - the hub client raises its HTTP library's errors too
-        notify(f"That could not be fetched ({type(error).__name__}). Falling back to {FALLBACK} (0.7 GB).")
+        notify(f"That could not be fetched ({type(error).__name__}). Falling back to {FALLBACK} (3.4 GB).")
     return converted(FALLBACK)
 
 
@@ -63,7 +65,7 @@ def converted(repository: str) -> Path:
 
 
 def _converted_path(repository: str) -> Path:
-    return cache_folder("models") / f"{repository.partition('/')[2]}-Q8_0.gguf"
+    return cache_folder("models") / f"{repository.partition('/')[2]}-Q4_0.gguf"
 
 
 def _convert(source: Path, target: Path) -> None:
@@ -86,12 +88,21 @@ def _convert(source: Path, target: Path) -> None:
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp pairs neighbouring dimensions for rotation, where transformers pairs the two halves.
             tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-        kind = gguf.GGMLQuantizationType.Q8_0 if tensor.ndim == 2 else gguf.GGMLQuantizationType.F32
+        kind = gguf.GGMLQuantizationType[_precision(name, tensor.ndim)]
         writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), gguf.quantize(tensor, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def _precision(name: str, dimensions: int) -> str:
+    """Four bits are about twice as quick as eight on a CPU. The weights that suffer most from them keep eight."""
+    if dimensions == 1:
+        return "F32"
+    if "embed_tokens" in name or "v_proj" in name:
+        return "Q8_0"
+    return "Q4_0"
 
 
 def _add_tokenizer(writer: Any, source: Path, config: dict[str, Any]) -> None:

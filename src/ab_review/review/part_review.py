@@ -25,7 +25,6 @@ _NO_CASE = Case("These findings are from earlier reviews.", "", "", [])
 class Variant:
     """For measuring what a piece of the review is worth."""
 
-    run_tool: bool = True
     pro: bool = True
 
 
@@ -92,9 +91,9 @@ class PartReviewer:
     def _con_question(self, brief: Brief) -> Question[AdvocateReply]:
         """An answer that was given with the `run` tool serves where there is none, and the other way round."""
         seat = self.seats[1]
-        question = partial(self.questions.con, brief, embedded=seat.kind == "local")
-        run_tool = self.questions.prover.runs and self.variant.run_tool
-        interchangeable = seat.kind == "api" and self.variant.run_tool and self.session.settings.prove != "off"
+        question = partial(self.questions.con, brief)
+        run_tool = self.questions.prover.runs
+        interchangeable = seat.kind == "api" and self.session.settings.prove != "off"
         if interchangeable and not self._is_answered(question(run_tool)) and self._is_answered(question(not run_tool)):
             return question(not run_tool)
         return question(run_tool)

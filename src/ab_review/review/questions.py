@@ -1,6 +1,6 @@
 """What each seat is asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ab_review import schema
@@ -27,14 +27,14 @@ class ReviewQuestions:
     snapshot: TreeSnapshot
     prover: Prover
     language: str | None
+    embedded: Collection[str]  # roles of the embedded model, which is slow to read and too small to write a test
 
     def pro(self, brief: Brief) -> Question[AdvocateReply]:
-        return self._advocate(brief, ["pro"], (*_PROOF_FIELDS, "severity", "fix"), [], None)
+        return self._advocate(brief, [self._prompt_for("Pro")], (*_PROOF_FIELDS, "severity", "fix"), [], None)
 
-    def con(self, brief: Brief, run_tool: bool, embedded: bool) -> Question[AdvocateReply]:
-        """The embedded model is too small to write a test."""
-        if embedded:
-            return self._advocate(brief, ["con", "con_reply"], ("meant", *_PROOF_FIELDS), [], self.prover)
+    def con(self, brief: Brief, run_tool: bool) -> Question[AdvocateReply]:
+        if "Con" in self.embedded:
+            return self._advocate(brief, ["embedded_con"], ("meant", *_PROOF_FIELDS), [], self.prover)
         extra_tools = [self.prover.tool()] if run_tool else []
         return self._advocate(brief, ["con", "con_proofs", "con_reply"], ("meant",), extra_tools, self.prover)
 
@@ -47,7 +47,7 @@ class ReviewQuestions:
         prover: Prover | None,
     ) -> Question[AdvocateReply]:
         return Question(
-            _system(),
+            self._system(),
             brief.text,
             self._task([prompt_file(__file__, name) for name in prompts]),
             schema.load("advocate"),
@@ -71,9 +71,9 @@ class ReviewQuestions:
         due = [item for item in con.evidence if item.has_weight]
         ids = [item.id for item in due]
         return Question(
-            _system(),
+            self._system(),
             brief.text,
-            self._task([*cases, prompt_file(__file__, "judge")], ids),
+            self._task([*cases, prompt_file(__file__, self._prompt_for("Judge"))], ids),
             schema.load("judge"),
             Judgment,
             tools=tools.reading_tools(self.checker),
@@ -93,7 +93,17 @@ class ReviewQuestions:
         ]
         leave_out = ("severity", "reach", "duplicate_of", "differs")
         task = self._task(sections, ids)
-        return Question(_system(), change_text, task, schema.load("judge"), Judgment, leave_out=leave_out, ids=ids)
+        return Question(self._system(), change_text, task, schema.load("judge"), Judgment, leave_out=leave_out, ids=ids)
+
+    def _prompt_for(self, role: str) -> str:
+        if role in self.embedded:
+            return f"embedded_{role.lower()}"
+        return role.lower()
+
+    def _system(self) -> str:
+        if len(self.embedded) == 3:
+            return prompt_file(__file__, "embedded_system")
+        return f"{prompt_file(__file__, 'system')}\n\n{severities()}\n\n{ground_rules()}"
 
     def _task(self, sections: list[str], ids: Sequence[str] = ()) -> str:
         if self.language:
@@ -101,10 +111,6 @@ class ReviewQuestions:
         if ids:
             sections.append(f"Rule on each of: {', '.join(ids)}.")
         return "\n\n".join(sections)
-
-
-def _system() -> str:
-    return f"{prompt_file(__file__, 'system')}\n\n{severities()}\n\n{ground_rules()}"
 
 
 def _case(name: str, case: Case, remarks: Mapping[str, list[str]]) -> str:

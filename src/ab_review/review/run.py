@@ -223,7 +223,8 @@ class Review:
     def _questions(self) -> ReviewQuestions:
         change = self._read.change
         checker = self._checker if self._read is self._whole else Checker(change.source)
-        return ReviewQuestions(checker, change.snapshot, self._read.prover, self._session.settings.language)
+        embedded = [seat.role for seat in self.seats if seat.kind == "local"]
+        return ReviewQuestions(checker, change.snapshot, self._read.prover, self._session.settings.language, embedded)
 
     @cached_property
     def _reviewer(self) -> PartReviewer:

@@ -10,7 +10,7 @@ from ab_review.review.questions import ReviewQuestions
 
 def single_question(questions: ReviewQuestions, brief: Brief, words: str) -> Question[SingleReply]:
     """Con's text and reading tools, with no check of quotes. Being the judge too, it sees the author's `words`."""
-    con = questions.con(brief, run_tool=False, embedded=False)
+    con = questions.con(brief, run_tool=False)
     task = prompt_file(__file__, "single")
     if words:
         task = f"The author's words:\n{fence('words', words)}\n\n{task}"

@@ -78,7 +78,8 @@ def _one_line(report: Report, stream: TextIO | None) -> str:
         aside = f", says the small embedded model{aside}"
     if report.usage.cost_usd:
         aside += f" · {phrases.cost(report.usage.cost_usd)}"
-    page.line(*panels.verdict_pieces(report), (aside, "dim"), most_rows=1)
+    # With nothing to review, what was compared is the whole message, so it is not cut.
+    page.line(*panels.verdict_pieces(report), (aside, "dim"), most_rows=None if report.status == "nothing" else 1)
     panels.add_left_out(page, report, _MOST_PATHS)
     return page.finish()
 
