@@ -13,7 +13,7 @@ needs_sandbox = pytest.mark.skipif(not check_sandbox(Settings()).kind, reason="t
 
 
 @pytest.fixture
-def topic(project, model, tmp_path):
+def topic(project, model, warm, tmp_path):
     project.commit({"pay.py": SOUND, "a.py": "a = 0\n"})
     project.git("remote", "add", "origin", str(Project.create(tmp_path / "remote", "--bare").root))
     project.git("push", "-q", "origin", "main")

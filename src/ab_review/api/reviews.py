@@ -157,7 +157,7 @@ def _scope_flags(target: Target, waiting: bool) -> list[str]:
         return ["--commit"]
     if comparison.selections:
         return [f"--lines={path}:{first}-{last}" for path, first, last in comparison.selections]
-    if comparison.uncommitted:
+    if comparison.uncommitted and not comparison.tip:
         return [f"--{comparison.kind}"]
     if comparison.kind == "commit" and comparison.tip:
         return ["--commit", comparison.tip[:12]]

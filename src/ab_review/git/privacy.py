@@ -36,6 +36,8 @@ def of_change(snapshot: TreeSnapshot, comparison: Comparison, settings: config.S
     if comparison.policy is None:
         standing = _patterns(repo, "HEAD", blobs)
         lists.append(standing)
+        if comparison.tip:  # a review in the background, whose change is in HEAD by now
+            standing = _patterns(repo, comparison.base or repo.empty_tree, blobs)
     else:
         standing = _patterns(repo, comparison.policy, blobs)
     if not any(lists):

@@ -77,7 +77,7 @@ def _rank(result: PartResult) -> tuple[int, int]:
 
 def _case(cases: Sequence[Case], evidence: list[Evidence]) -> Case | None:
     if not cases:
-        return Case("These findings are from earlier reviews.", "", "", evidence) if evidence else None
+        return Case("", "", "", evidence) if evidence else None
     return replace(cases[0], evidence=evidence, meant=_distinct(case.meant for case in cases))
 
 

@@ -18,7 +18,7 @@ from ab_review.records.replies import AdvocateReply, Case, Judgment
 from ab_review.review.following import Followed, raised_again
 from ab_review.review.questions import ReviewQuestions
 
-_NO_CASE = Case("These findings are from earlier reviews.", "", "", [])
+_NO_CASE = Case("", "", "", [])
 
 
 @dataclass(frozen=True)

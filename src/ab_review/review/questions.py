@@ -114,7 +114,9 @@ class ReviewQuestions:
 
 
 def _case(name: str, case: Case, remarks: Mapping[str, list[str]]) -> str:
-    rows = [f"Position: {case.position}"]
+    rows = []
+    if case.position:
+        rows.append(f"Position: {case.position}")
     rows += [f"Meant: {change}" for change in case.meant]
     for item in case.evidence:
         rows += _item(item, remarks.get(item.id, []))

@@ -107,7 +107,7 @@ def scope(report: Report) -> str:
 def cases(report: Report) -> dict[str, Case]:
     """By side, for those that argued. Neither is asked about commits that were reviewed before."""
     sides = {"Pro": report.pro, "Con": report.con}
-    return {side: case for side, case in sides.items() if case and (case.position or case.strongest_point)}
+    return {side: case for side, case in sides.items() if case and _has_argued(case)}
 
 
 def recommendation(report: Report, judgment: Judgment) -> str:
@@ -250,3 +250,7 @@ def seats(report: Report) -> str:
     if len(models) == 1:
         return f"{models.pop()} in every seat"
     return ", ".join(f"{seat.title()}: {model}" for seat, model in report.models.items())
+
+
+def _has_argued(case: Case) -> bool:
+    return bool(case.position) or any(not item.carried_from for item in case.evidence)
