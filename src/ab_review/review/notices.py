@@ -30,8 +30,8 @@ def waivers_not_counted(findings: Sequence[Finding], waivers: Sequence[Waiver], 
     for finding in findings:
         if finding.blocks and on_its_lines(finding, waivers, checker):
             yield Notice(
-                f"This change's own waiver for {finding.id} does not count, because `waivers` is `target`.",
-                "Have the waiver merged into the target branch first.",
+                f"This change's own waiver for {finding.id} does not count: only those on the side before it do.",
+                "Commit the waiver by itself first, and for a pull request have it merged into the target branch.",
             )
 
 
