@@ -140,11 +140,11 @@ def change(bench):
 
 def limits(bench):
     too_long = replace(bench.ours("--staged", folder=bench.generated(600, 600, 20)), code=3)
-    review = bench.review("--staged", folder=bench.huge)
+    review = replace(bench.review("--staged", folder=bench.huge), code=3)  # it says what it could not read
     refused, huge = bench.in_turns([too_long, review], _SLOW_ROUNDS, warm_up=True)
     yield "Refusing 60,000 lines in 600 files", f"{refused.seconds:.2f} s", "2 s", refused.seconds <= 2
     yield (
-        "A review that leaves out a 200 MB file and a 5 MB line",
+        "A review that cannot read all of a 200 MB file and a 5 MB line",
         f"{huge.seconds:.2f} s, {huge.megabytes:.0f} MB ({_megabytes_with_litellm(bench, review):.0f} MB with litellm)",
         "under 60 MB without litellm's process",
         huge.megabytes < 60,

@@ -7,6 +7,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _PR_AGENT = "review:\n  estimated_effort_to_review_[1-5]: 1\n  key_issues_to_review: []\n  security_concerns: No\n"
+_NO_EVIDENCE = {"position": "My side.", "evidence": [], "strongest_point": "This.", "weakest_point": "That."}
 _TASK_DONE = {"id": "1", "type": "function", "function": {"name": "task_done", "arguments": '{"state": "DONE"}'}}
 
 
@@ -60,7 +61,7 @@ def _answer(tool, text, body):
     if tool == "open-code-review":
         return {"content": None, "tool_calls": [_TASK_DONE]}
     if tool == "ab-review-clean":
-        return {"content": json.dumps(_case(text) | {"evidence": []})}
+        return {"content": json.dumps(_NO_EVIDENCE)}
     if tool == "ab-review":
         judging = "rulings" in body["response_format"]["json_schema"]["schema"]["properties"]
         return {"content": json.dumps(_judgment(text) if judging else _case(text))}
@@ -68,10 +69,12 @@ def _answer(tool, text, body):
 
 
 def _case(text):
-    quote = re.search(r"^(\d+) \+ (.*\w.{30,})$", text, re.MULTILINE)
+    quote = re.search(r"^(\d+) \+ (?=.{,200}$)(.*\w.{30,})$", text, re.MULTILINE)
+    if quote is None:
+        return _NO_EVIDENCE
     path = re.findall(r"^## (\S+) \(", text[: quote.start()], re.MULTILINE)[-1]
     item = {"file": path, "line": int(quote[1]), "snippet": quote[2], "argument": "It matters.", "strength": "strong"}
-    return {"position": "My side.", "evidence": [item], "strongest_point": "This.", "weakest_point": "That."}
+    return _NO_EVIDENCE | {"evidence": [item]}
 
 
 def _judgment(text):
