@@ -20,9 +20,9 @@ def command(hook: str, git_arguments: tuple[str, ...], output: tuple[str, ...], 
     decides: warn (the default on commit) or block (the default on push).
     """
     if hook == "agent-stop":
-        from ab_review.cli import agent_stop
+        from ab_review.cli.agent_stop import run
 
-        return agent_stop.run(flags)
+        return run(flags)
     if os.environ.get(INSIDE_SEAT):
         return 0
     from ab_review.cli.git_hooks import run_hook
