@@ -2,6 +2,7 @@ import pytest
 
 from ab_review.errors import ReviewError
 from ab_review.mcp.written import read_analysis, read_reply
+from ab_review.records.debate_replies import Response
 
 
 @pytest.mark.parametrize(
@@ -15,18 +16,18 @@ from ab_review.mcp.written import read_analysis, read_reply
 )
 def test_an_analysis_in_each_style(text):
     read = read_analysis(text, str)
-    assert (read["position"], read["key_insights"]) == ("Subtract it.", ["One.", "Two, wrapped."])
-    assert read["confidence"] == "high"
+    assert (read.position, read.key_insights) == ("Subtract it.", ["One.", "Two, wrapped."])
+    assert read.confidence == "high"
 
 
 def test_a_concession_in_markdown_keeps_its_reason():
-    [response] = read_reply("## Agreed points\n- **B1**: it is fast. Changed because: the timing", str)["responses"]
-    assert response == {"id": "B1", "stance": "agree", "reason": "it is fast.", "changed_because": "the timing"}
+    [response] = read_reply("## Agreed points\n- **B1**: it is fast. Changed because: the timing", str).responses
+    assert response == Response("B1", "agree", "it is fast.", changed_because="the timing")
 
 
-def test_a_point_in_markdown_can_name_its_twin():
-    responses = read_reply("AGREED_POINTS:\n- B1: the same as A1\n- B2: true, but not the same as A2", str)["responses"]
-    assert [each.get("same_as") for each in responses] == [["A1"], None]
+def test_a_point_in_markdown_can_name_one_that_says_the_same():
+    responses = read_reply("AGREED_POINTS:\n- B1: the same as A1\n- B2: true, but not the same as A2", str).responses
+    assert [each.same_as for each in responses] == [["A1"], None]
 
 
 @pytest.mark.parametrize(

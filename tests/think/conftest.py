@@ -1,7 +1,8 @@
 import pytest
 from support.project import SOUND
 
-from ab_review.think.sandbox import why_unavailable
+from ab_review.config import Settings
+from ab_review.sandbox import check_sandbox
 
 
 @pytest.fixture
@@ -12,7 +13,6 @@ def think(project, model):
 
 
 @pytest.fixture
-def sandboxed(tmp_path, sealed):
-    (tmp_path / "empty").mkdir()
-    if reason := why_unavailable(tmp_path / "empty"):
-        pytest.skip(reason)
+def sandboxed(sealed):
+    if problem := check_sandbox(Settings()).problem:
+        pytest.skip(problem)

@@ -1,26 +1,38 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.debate import agree, analysis, disagree, same, turn
+from support.debate import agree, analysis, disagree, quote, same, turn
 
+from ab_review.records.base import from_data
+from ab_review.records.debate_record import CommandRun, Turn
+from ab_review.records.debate_replies import CitedResult
 from ab_review.think.points import replay
 from ab_review.think.results import check_result
 
 OPPOSED = (turn(disagree("B1")), turn(disagree("A1")))
-NODDING = (turn(agree("B1")), turn(agree("A1")))
+AGREEING = (turn(agree("B1")), turn(agree("A1")))
+ONE_SIDED = (AGREEING[0], OPPOSED[1])
+KEEPING_BOTH = tuple(turn(agree("A1", "we mean the same"), agree("B1", "we mean the same")) for _ in "AB")
 
 
-def played(*rounds):
+def played(*rounds, guided_round=0, rules_version=2):
     pairs = [(analysis("Subtract."), analysis("Recompute.")), *rounds]
-    return replay([each | {"round": n, "side": s} for n, pair in enumerate(pairs, 1) for s, each in enumerate(pair)])
+    facts = {"model": "m", "rules_version": rules_version, "evidence": [], "results": []}
+    turns = [
+        from_data(facts | reply | {"round": number, "side": side}, Turn)
+        for number, pair in enumerate(pairs, 1)
+        for side, reply in zip("AB", pair, strict=True)
+    ]
+    return replay(turns, guided_round)
 
 
-def outcome(*rounds, limit=5):
-    return (played(*rounds).outcome(limit) or [None])[0]
+def outcome(*rounds, limit=5, **more):
+    ending = played(*rounds, **more).ending(limit)
+    return ending and ending.outcome
 
 
 def backed(fingerprint, status="VERIFIED"):
-    return turn(disagree("B1"), evidence=[{"status": status, "fingerprint": fingerprint, "point": "B1"}])
+    return turn(disagree("B1"), evidence=[quote(status=status, fingerprint=fingerprint, found_line=4, point="B1")])
 
 
 @pytest.mark.parametrize(
@@ -31,11 +43,16 @@ def backed(fingerprint, status="VERIFIED"):
         ([(turn(agree("B1")), turn(same("A1")))], "consensus"),
         ([(turn(same("B1")), turn(agree("A1", "their wording")))], "consensus"),
         ([(turn(same("B1")), OPPOSED[1])], None),
-        ([(turn(same("B1", "B1", "A7")), turn(agree("A1")))], None),
-        ([NODDING], None),
-        ([NODDING, NODDING], "stalemate"),
-        ([NODDING, (turn(agree("B1", "the timing test")), OPPOSED[1])], "consensus"),
-        ([(turn(agree("B1", "theirs"), agree("A1")), turn(agree("A1", "theirs"), agree("B1")))], None),
+        ([(turn(same("B1", "B1", "A7")), turn())], None),
+        ([AGREEING], "consensus"),
+        ([ONE_SIDED], None),
+        ([ONE_SIDED, ONE_SIDED], "stalemate"),
+        ([ONE_SIDED, AGREEING], "stalemate"),
+        ([OPPOSED, AGREEING], "stalemate"),
+        ([ONE_SIDED, (turn(agree("B1", "the timing test")), OPPOSED[1])], "consensus"),
+        ([KEEPING_BOTH], "consensus"),
+        ([OPPOSED, KEEPING_BOTH], "consensus"),
+        ([(turn(agree("B1", "theirs")), turn(agree("A1", "theirs"))), KEEPING_BOTH], "consensus"),
         ([OPPOSED, (turn(disagree("A1", "theirs")), turn(disagree("B1", "theirs")))], None),
         ([OPPOSED, (turn(same("B1")), turn(same("A1")))], "stalemate"),
         ([OPPOSED], None),
@@ -61,6 +78,15 @@ def test_the_outcome(rounds, expected):
     assert outcome(*rounds) == expected
 
 
+def test_rounds_held_under_the_first_rules_come_out_as_they_did():
+    assert outcome(AGREEING, AGREEING, rules_version=1) == "stalemate"
+
+
+def test_guidance_gives_a_stalemate_two_more_rounds():
+    outcomes = [outcome(*[OPPOSED] * count, guided_round=4, limit=9) for count in (2, 3, 4)]
+    assert outcomes == [None, None, "stalemate"]
+
+
 @pytest.mark.parametrize("before", [[], [OPPOSED]])
 @pytest.mark.parametrize(
     "concede",
@@ -72,14 +98,14 @@ def test_the_outcome(rounds, expected):
     ],
 )
 def test_two_sides_that_concede_to_each_other_have_swapped(before, concede):
-    score = played(*before, (concede("A1", "B1"), concede("B1", "A1")))
-    assert score.outcome(5) is None and (score.held_position(0), score.held_position(1)) == ("B1", "A1")
+    points = played(*before, (concede("A1", "B1"), concede("B1", "A1")))
+    assert points.ending(5) is None and (points.held_position("A"), points.held_position("B")) == ("B1", "A1")
 
 
 @pytest.mark.parametrize(("because", "held"), [("the timing", "A2"), ("", "A1")])
 def test_a_new_position_needs_its_reason(because, held):
     moved = turn(disagree("B1"), new_position={"text": "Do both.", "changed_because": because})
-    assert played((moved, OPPOSED[1])).held_position(0) == held
+    assert played((moved, OPPOSED[1])).held_position("A") == held
 
 
 unexplained = st.builds(
@@ -107,10 +133,11 @@ stances = st.lists(
 
 
 @given(st.lists(st.tuples(stances, stances), min_size=1, max_size=4))
-def test_a_consensus_is_on_one_position_unless_a_side_calls_them_the_same(rounds):
-    score = played(*rounds)
+def test_a_consensus_is_on_a_position_that_both_hold_and_neither_rejects(rounds):
+    points = played(*rounds)
     if outcome(*rounds) == "consensus":
-        assert len(score.ledger.having(score.rounds_done, "agreed")) == 1
+        agreed = {point.id for point in points.agreed()}
+        assert {points.held_position("A"), points.held_position("B")} <= agreed
 
 
 @pytest.mark.parametrize(
@@ -128,5 +155,5 @@ def test_a_consensus_is_on_one_position_unless_a_side_calls_them_the_same(rounds
     ],
 )
 def test_a_cited_result(command, output, status):
-    run = {"id": "RA1", "command": "pytest -q", "ended": "exit 0", "output": "collected\n....\n11 passed in 0.25s\n"}
-    assert check_result({"command": command, "output": output, "status": "VERIFIED"}, [run])["status"] == status
+    run = CommandRun("RA1", "A", 1, "pytest -q", "exit 0", "collected\n....\n11 passed in 0.25s\n")
+    assert check_result(CitedResult(command, output), [run]).status == status

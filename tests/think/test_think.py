@@ -82,10 +82,16 @@ def test_what_both_sides_said_is_printed_once(think, model, project):
     assert {each["id"]: each["same_as"] for each in report["consensus"]}["B2"] == ["A2"]
 
 
-def test_sides_that_only_agree_with_each_other_are_told_so_and_have_swapped(think, model):
-    model.script(a=side(SUBTRACT, turn(agree("B1"))), b=side(RECOMPUTE, turn(agree("A1"))))
+def test_sides_that_agree_with_each_other_need_no_same_as_and_neither_wording_is_lost(think, model):
+    model.script(a=side(SUBTRACT, turn(agree("B1"))), b=side(analysis("Keep the minus."), turn(agree("A1"))))
     out = think("which?").out
-    assert "Stalemate after 3 rounds" in out and "A1 Subtract it. (the sides swapped) | Holds it. | Agreed with" in out
+    assert "Consensus after 2 rounds" in out and "Recommendation: Subtract it." in out and "- Keep the minus." in out
+
+
+def test_a_side_that_agrees_alone_and_keeps_its_own_position_is_told_so(think, model):
+    model.script(a=side(SUBTRACT, turn(agree("B1"))), b=side(RECOMPUTE, turn(disagree("A1"))))
+    out = think("which?").out
+    assert "Stalemate after 3 rounds" in out and "B1 Recompute it. | Agreed without giving up" in out
     assert "side A agreed, but kept its own position" in model.to("a")[-1].text
 
 
@@ -195,7 +201,11 @@ def test_it_asks_only_when_there_is_no_target(think, model):
     ("args", "expected"),
     [
         ((), "No question"),
-        (("q", "--resume", "x"), "do not go together"),
+        (("q", "--skip", "x"), "do not go together"),
+        (("--list", "--resume", "x"), "do not go together"),
+        (("q", "--side", "A"), "is for --accept"),
+        (("--accept", "x", "--side", "C"), "--side"),
+        (("--resume", "x", " "), "answer is empty"),
         (("--skip", "nope"), "No debate"),
         (("q", "--file", "gone.py"), "no file gone.py"),
         (("q", "--file", "../outside"), "outside the repository"),

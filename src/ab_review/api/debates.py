@@ -8,18 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from ab_review.api.setup import Caller, flags_of, load_settings, open_session
+from ab_review.api.setup import Caller, flags_of, folder_of, load_settings, only_our_errors, open_session
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
+from ab_review.files import user_path
 from ab_review.git.repo import Repo
-from ab_review.models.session import Session
-from ab_review.records.base import from_data
-from ab_review.records.debate import DebateReport
+from ab_review.records.debate import DebateReport, ListedDebate
+from ab_review.records.debate_record import CALLER, DEFAULT_ROUNDS, DebateRecord, Side
 from ab_review.render.debate.folder import documents
+from ab_review.think import decisions, record_file
 from ab_review.think.debate import Debate
 from ab_review.think.framing import Unclear, WrongCommand, refuse_obvious_review
-from ab_review.think.report import CALLER
-from ab_review.think.stored import DEFAULT_ROUNDS, StoredDebate
+from ab_review.think.questions import Prompts
+from ab_review.think.report import build_report
+from ab_review.think.stored import StoredDebate, now
 from ab_review.think.workspace import Workspace
 
 Flags = Mapping[str, Any]
@@ -32,6 +34,7 @@ class Background:
     files: Sequence[str] = ()
     constraints: Sequence[str] = ()
     web: bool = False
+    answer: str = ""  # on a resume: to the sides' open questions
 
 
 def think(
@@ -48,7 +51,8 @@ def think(
     if not insist:
         refuse_obvious_review(question)
     background = Background(_as_list(files), _as_list(constraints), web)
-    with OpenDebate.create(Path(repo or "."), question, background, flags_of(settings), Caller()) as opened:
+    flags = flags_of(settings)
+    with only_our_errors(), OpenDebate.create(folder_of(repo), question, background, flags, Caller()) as opened:
         try:
             with opened.held(Caller()) as debate:
                 debate.sharpen(insist)
@@ -56,6 +60,13 @@ def think(
         except Incomplete as error:
             opened.stored.note(f"The debate stopped: {error}")
         return opened.report()
+
+
+def list_debates(folder: Path | None, flags: Flags, caller: Caller) -> tuple[list[ListedDebate], Settings]:
+    """The newest first. It takes no lock, so one that is running is listed too."""
+    with Repo(folder) as repo:
+        listed = list(map(_listed, record_file.every_path(repo)))
+        return sorted(listed, key=lambda debate: debate.created, reverse=True), load_settings(repo, flags, caller)
 
 
 class OpenDebate:
@@ -81,13 +92,17 @@ class OpenDebate:
         with ExitStack() as cleanup:
             repo = cleanup.enter_context(Repo(folder))
             settings = load_settings(repo, flags, caller)
-            workspace = Workspace(repo)
+            workspace = Workspace(repo, settings)
             files = workspace.named(background.files)
             models = [CALLER, _opponent(settings, flags, caller)] if caller_debates else _pair(settings, caller)
-            stored = StoredDebate.create(
-                repo,
-                documents,
-                settings.output_dir,
+            name, parent = os.urandom(4).hex(), record_file.home(repo)
+            if settings.output_dir:
+                parent = user_path(settings.output_dir).absolute()
+            record = DebateRecord(
+                id=name,
+                created=now(),
+                root=str(repo.root),
+                folder=str(parent / name),
                 request=workspace.mask(question.strip()),
                 files=files,
                 constraints=[workspace.mask(text) for text in background.constraints],
@@ -95,9 +110,10 @@ class OpenDebate:
                 models=models,
                 effort=settings.effort,
                 api_base=settings.api_base,
+                language=settings.language,
                 rounds=settings.rounds or DEFAULT_ROUNDS,
             )
-            cleanup.enter_context(stored)
+            stored = cleanup.enter_context(StoredDebate.create(repo, documents, record))
             opened = cls(repo, settings, stored, cleanup.pop_all())
             opened.workspace = workspace
             return opened
@@ -108,7 +124,7 @@ class OpenDebate:
         with ExitStack() as cleanup:
             repo = cleanup.enter_context(Repo(folder))
             settings = load_settings(repo, flags, caller)
-            stored = cleanup.enter_context(StoredDebate.open(repo, documents, wanted))
+            stored = cleanup.enter_context(StoredDebate(record_file.find(repo, wanted), documents))
             return cls(repo, settings, stored, cleanup.pop_all())
 
     def __enter__(self) -> Self:
@@ -122,60 +138,71 @@ class OpenDebate:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(self.repo)
+        return Workspace(self.repo, self.settings)
 
     @property
-    def caller_debates(self) -> bool:
-        return CALLER in self.stored.state["models"]
+    def record(self) -> DebateRecord:
+        return self.stored.record
 
     def report(self) -> DebateReport:
-        return from_data(self.stored.report(), DebateReport)
+        return self.stored.report()
+
+    def prompts(self) -> Prompts:
+        return Prompts(self.record, self.workspace, self.settings)
+
+    def skip(self) -> None:
+        decisions.skip(self.stored)
+
+    def accept(self, side: Side | None = None) -> None:
+        decisions.accept(self.stored, side)
 
     def move_to_own_checkout(self) -> None:
         """Linked worktrees share their debates, and an agent's debate is about the one where it began."""
-        self.repo = self._cleanup.enter_context(Repo(Path(self.stored.state["root"])))
+        self.repo = self._cleanup.enter_context(Repo(Path(self.record.root)))
+        self.settings = load_settings(self.repo, {}, Caller())
 
     def changes_for(self, flags: Flags, caller: Caller) -> dict[str, Any]:
-        """The debate's own models and settings hold, unless they are given again now."""
-        settings, state = load_settings(self.repo, flags, Caller()), self.stored.state
-        given = [name for name in ("effort", "api_base", "rounds") if flags.get(name)]
+        """New values for the record. The debate's own models and settings hold, unless they are given again now."""
+        settings, record = load_settings(self.repo, flags, Caller()), self.record
+        given = [name for name in ("effort", "api_base", "rounds", "language") if flags.get(name)]
         changes = {name: getattr(settings, name) for name in given}
-        settings = replace(settings, api_base=changes.get("api_base", state["api_base"]))
-        if not self.caller_debates:
+        settings = replace(settings, api_base=changes.get("api_base", record.api_base))
+        if not record.caller_debates:
             named = settings.reviewer if flags.get("reviewer") else ()
-            others = [settings.model] * 2 if flags.get("model") else state["models"]
+            others = [settings.model] * 2 if flags.get("model") else record.models
             changes["models"] = _pair(replace(settings, reviewer=(*named, *others[len(named) :])), caller)
         elif flags.get("model"):
             changes["models"] = [CALLER, _opponent(settings, flags, caller)]
-        return {name: value for name, value in changes.items() if state[name] != value}
+        return {name: value for name, value in changes.items() if getattr(record, name) != value}
 
     def prepare_resume(self, background: Background, flags: Flags, caller: Caller) -> bool:
         """Take what the user gives now into a debate between two models. False if there is no round left to hold."""
-        state = self.stored.state
-        if flags.get("rounds") and not state["decision"]:
-            self.stored.update(rounds=self.settings.rounds)
+        rounds = self.settings.rounds if flags.get("rounds") else None
+        if rounds and not self.record.decision:
+            self.stored.update(rounds=rounds)
+        guided = bool(background.answer or background.constraints)
+        if self.report().status != "unfinished" and not guided:
+            return False
+        if self.record.caller_debates:
+            remedy = "Have it call `review_begin` with `resume`, or end the debate with --skip."
+            if guided:
+                remedy = "Give your answer to the agent, which can bring it into this debate or a new one."
+            raise ReviewError(f"A coding agent is one side of debate {self.record.id}.", remedy)
+        # Whatever can be refused comes first, so that a mistake leaves the debate as it was.
+        files = self.workspace.named(background.files)
+        changes = self.changes_for(flags, caller)
+        if guided:
+            mask = self.workspace.mask
+            decisions.guide(self.stored, mask(background.answer), list(map(mask, background.constraints)), rounds)
         if self.report().status != "unfinished":
             return False
-        if self.caller_debates:
-            remedy = "Have it call `review_begin` with `resume`, or end the debate with --skip."
-            raise ReviewError(f"A coding agent is one side of debate {state['id']}.", remedy)
-        self.stored.update(
-            files=[*state["files"], *self.workspace.named(background.files)],
-            constraints=[*state["constraints"], *map(self.workspace.mask, background.constraints)],
-            web=state["web"] or background.web,
-            **self.changes_for(flags, caller),
-        )
+        self.stored.update(files=[*self.record.files, *files], web=self.record.web or background.web, **changes)
         return True
-
-    def unattended(self) -> Debate:
-        """For reading its prompts. It asks no model and changes nothing."""
-        return Debate(self.stored, self.workspace, Session(self.settings, None))
 
     @contextmanager
     def held(self, caller: Caller) -> Iterator[Debate]:
         """A request that turns out to be no question for a debate leaves nothing behind."""
-        state = self.stored.state
-        settings = replace(self.settings, effort=state["effort"], api_base=state["api_base"])
+        settings = replace(self.settings, effort=self.record.effort, api_base=self.record.api_base)
         try:
             with (
                 open_session(settings, self.stored.cache, caller) as (session, _),
@@ -192,9 +219,24 @@ def holds_debate(folder: Path, wanted: str) -> Path | None:
     """The top of the repository around `folder`, if that has the debate."""
     try:
         with Repo(folder) as repo:
-            return repo.root if StoredDebate.matching(repo, wanted) else None
+            return repo.root if record_file.matching(repo, wanted) else None
     except (ReviewError, OSError):
         return None
+
+
+def _listed(path: Path) -> ListedDebate:
+    try:
+        report = build_report(record_file.read(path))
+    except ReviewError as error:
+        return ListedDebate(id=path.stem, status="unreadable", problem=f"{error.cause} {error.remedy}")
+    return ListedDebate(
+        id=report.id,
+        status=report.status,
+        created=report.created,
+        rounds=report.rounds,
+        question=report.question,
+        folder=report.folder,
+    )
 
 
 def _pair(settings: Settings, caller: Caller) -> list[str]:

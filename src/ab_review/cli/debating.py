@@ -6,19 +6,20 @@ from contextlib import contextmanager
 
 import click
 
-from ab_review.api.debates import OpenDebate
+from ab_review.api.debates import Background, Flags, OpenDebate, list_debates
 from ab_review.api.setup import Caller
-from ab_review.cli.progress import Display
+from ab_review.cli.progress import Display, terminal_caller
 from ab_review.cli.streams import emit, interactive, say
 from ab_review.errors import ReviewError
 from ab_review.files import decode
 from ab_review.models.backend import Seat
 from ab_review.models.session import Progress, Silent
+from ab_review.records.debate_record import Side
 from ab_review.render import json
-from ab_review.render.debate import folder, text, wording
+from ab_review.render.debate import folder, listing, text, wording
 from ab_review.render.safe import inert, one_line
 from ab_review.think.debate import Debate
-from ab_review.think.framing import Unclear, WrongCommand
+from ab_review.think.framing import Unclear, WrongCommand, refuse_obvious_review
 
 _MOST_FILES_NAMED = 12
 
@@ -44,11 +45,56 @@ class _PausableDisplay:
                 self._target = Silent()
 
 
+def begin(question: str, background: Background, flags: Flags, insist: bool) -> None:
+    if not insist:
+        try:
+            refuse_obvious_review(question)
+        except WrongCommand as error:
+            _confirm_debate(error)
+            insist = True
+    with terminal_caller() as caller:
+        opened = OpenDebate.create(None, question, background, flags, caller)
+    with opened:
+        _hold(opened, insist)
+        _print_report(opened)
+
+
+def resume(wanted: str, background: Background, flags: Flags, insist: bool) -> None:
+    with _reopen(wanted, flags) as opened:
+        with terminal_caller() as caller:
+            goes_on = opened.prepare_resume(background, flags, caller)
+        if goes_on:
+            _hold(opened, insist)
+        _print_report(opened)
+
+
+def skip(wanted: str, flags: Flags) -> None:
+    with _reopen(wanted, flags) as opened:
+        opened.skip()
+        _print_report(opened)
+
+
+def accept(wanted: str, side: Side | None, flags: Flags) -> None:
+    with _reopen(wanted, flags) as opened:
+        opened.accept(side)
+        _print_report(opened)
+
+
+def print_list(flags: Flags) -> None:
+    with terminal_caller() as caller:
+        debates, settings = list_debates(None, flags, caller)
+    emit(listing.render(debates, settings.format))
+
+
+def read_answer(words: tuple[str, ...]) -> str:
+    answer = _text_of(words)
+    if words and not answer:
+        raise ReviewError("The answer is empty.", "Give one, or only --resume ID to go on without.")
+    return answer
+
+
 def read_request(words: tuple[str, ...]) -> str:
-    if words == ("-",):
-        request = decode(sys.stdin.buffer.read()) or ""
-    else:
-        request = " ".join(words).encode(errors="replace").decode()
+    request = _text_of(words)
     if not request.strip() and not words and interactive():
         request = click.prompt("What should be debated", err=True)
     if not request.strip():
@@ -56,13 +102,24 @@ def read_request(words: tuple[str, ...]) -> str:
     return request.strip()
 
 
-def confirm_debate(error: WrongCommand) -> None:
+def _text_of(words: tuple[str, ...]) -> str:
+    if words == ("-",):
+        return (decode(sys.stdin.buffer.read()) or "").strip()
+    return " ".join(words).encode(errors="replace").decode().strip()
+
+
+def _reopen(wanted: str, flags: Flags) -> OpenDebate:
+    with terminal_caller() as caller:
+        return OpenDebate.reopen(None, wanted, flags, caller)
+
+
+def _confirm_debate(error: WrongCommand) -> None:
     """Raises the error again unless the user wants a debate all the same."""
     if not (interactive() and click.confirm(f"{error.cause} Use {error.command}. Debate it anyway?", err=True)):
         raise error
 
 
-def hold(opened: OpenDebate, insist: bool) -> None:
+def _hold(opened: OpenDebate, insist: bool) -> None:
     display = _PausableDisplay()
     try:
         with opened.held(Caller(display)) as debate:
@@ -73,14 +130,14 @@ def hold(opened: OpenDebate, insist: bool) -> None:
     except (WrongCommand, Unclear):
         raise
     except (ReviewError, KeyboardInterrupt, click.Abort, SystemExit):
-        say(f"The debate is kept. To go on: git ab-review think --resume {opened.stored.state['id']}")
+        say(f"The debate is kept. To go on: git ab-review think --resume {opened.record.id}")
         raise
 
 
-def print_report(opened: OpenDebate) -> None:
-    report = opened.report().to_dict()
+def _print_report(opened: OpenDebate) -> None:
+    report = opened.report()
     if opened.settings.format == "json":
-        emit(json.dump(report))
+        emit(json.dump(report.to_dict()))
     elif opened.settings.format == "markdown":
         emit(folder.summary(report))
     else:
@@ -93,7 +150,7 @@ def _sharpen(debate: Debate, display: _PausableDisplay, insist: bool) -> None:
             with display.shown():
                 return debate.sharpen(insist)
         except WrongCommand as error:
-            confirm_debate(error)
+            _confirm_debate(error)
             insist = True
         except Unclear as error:
             if not interactive():
@@ -108,15 +165,17 @@ def _announce(opened: OpenDebate) -> None:
         say(line)  # on stdout it would spoil the document
     else:
         emit(inert(f"{line}\n\n"))
-    files = report.framing["relevant_files"]
+    framing = report.framing
+    assert framing
+    files = framing.relevant_files
     named = ", ".join(files[:_MOST_FILES_NAMED])
     if len(files) > _MOST_FILES_NAMED:
         named += f" and {len(files) - _MOST_FILES_NAMED} more"
     details = {
-        "Context": report.framing.get("context", ""),
+        "Context": framing.context,
         "Relevant files": named,
-        "Constraints": "; ".join(report.framing["constraints"]),
-        "Could mean": "; ".join(report.framing.get("ambiguities", [])),
+        "Constraints": "; ".join(framing.constraints),
+        "Could mean": "; ".join(framing.ambiguities),
         "Debate": f"{report.id}, in {report.folder}",
     }
     for name, detail in details.items():

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from ab_review.cli.options import call_options
+from ab_review.cli.options import call_options, language_option
+from ab_review.errors import ReviewError
 
 
 @click.command()
@@ -18,9 +19,17 @@ from ab_review.cli.options import call_options
 @click.option(
     "--output-dir", type=click.Path(), metavar="DIR", help="Where its folder goes. Default: in the git directory."
 )
-@click.option("--resume", metavar="ID", help="Go on with a debate, or print its report if it is over.")
+@click.option("--resume", metavar="ID", help="Go on with a debate. Words after it answer its open questions.")
 @click.option("--skip", metavar="ID", help="End a debate, recording that you skipped it.")
 @click.option("--accept", metavar="ID", help="Record a debate's recommendation as your decision.")
+@click.option(
+    "--side",
+    type=click.Choice(["A", "B"], case_sensitive=False),
+    metavar="A|B",
+    help="With --accept: the side that you take.",
+)
+@click.option("--list", "listing", is_flag=True, help="List this repository's debates.")
+@language_option
 @click.option("--format", type=click.Choice(["text", "json", "markdown"]), help="Default: text.")
 @call_options
 def command(
@@ -29,49 +38,34 @@ def command(
     """Two models analyse a technical question alone, then challenge each other with checked evidence.
 
     QUESTION may be - to read it from stdin. Ctrl-C stops, and --resume goes on without repeating a call.
-    Consensus and stalemate both exit 0.
+    Consensus and stalemate both exit 0. After either, --resume ID with an answer or a --constraint opens it again.
     """
-    from ab_review.api.debates import Background, OpenDebate
+    from ab_review.api.debates import Background
     from ab_review.cli import debating
-    from ab_review.cli.progress import terminal_caller
-    from ab_review.errors import ReviewError
-    from ab_review.think.framing import WrongCommand, refuse_obvious_review
 
-    actions = {name: value for name in ("resume", "skip", "accept") if (value := flags.pop(name)) is not None}
-    given = [f"--{name}" for name in actions]
-    if words:
-        given.insert(0, "a question")
+    resume, skip, accept = flags.pop("resume"), flags.pop("skip"), flags.pop("accept")
+    side, listing = flags.pop("side"), flags.pop("listing")
+    actions = {
+        "a question": bool(words) and resume is None,
+        "--resume": resume is not None,
+        "--skip": skip is not None,
+        "--accept": accept is not None,
+        "--list": listing,
+    }
+    given = [name for name, is_given in actions.items() if is_given]
     if len(given) > 1:
         raise ReviewError(f"{' and '.join(given)} do not go together.", "Give one.")
-    background = Background(files, constraints, web)
+    if side and accept is None:
+        raise ReviewError("--side is for --accept.", f"For example: git ab-review think --accept ID --side {side}")
 
-    if actions:
-        [(action, wanted)] = actions.items()
-        with terminal_caller() as caller:
-            opened = OpenDebate.reopen(None, wanted, flags, caller)
-        with opened:
-            if action == "skip":
-                opened.stored.skip()
-            elif action == "accept":
-                opened.stored.accept()
-            else:
-                with terminal_caller() as caller:
-                    goes_on = opened.prepare_resume(background, flags, caller)
-                if goes_on:
-                    debating.hold(opened, insist)
-            debating.print_report(opened)
-        return 0
-
-    question = debating.read_request(words)
-    if not insist:
-        try:
-            refuse_obvious_review(question)
-        except WrongCommand as error:
-            debating.confirm_debate(error)
-            insist = True
-    with terminal_caller() as caller:
-        opened = OpenDebate.create(None, question, background, flags, caller)
-    with opened:
-        debating.hold(opened, insist)
-        debating.print_report(opened)
+    if listing:
+        debating.print_list(flags)
+    elif skip is not None:
+        debating.skip(skip, flags)
+    elif accept is not None:
+        debating.accept(accept, side, flags)
+    elif resume is not None:
+        debating.resume(resume, Background(files, constraints, web, debating.read_answer(words)), flags, insist)
+    else:
+        debating.begin(debating.read_request(words), Background(files, constraints, web), flags, insist)
     return 0

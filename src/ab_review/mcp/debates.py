@@ -14,9 +14,9 @@ from ab_review.files import decode
 from ab_review.mcp import written
 from ab_review.mcp.jobs import Job, Result
 from ab_review.mcp.written import Data
-from ab_review.models.prompt import prompt_file
-from ab_review.records.base import from_data
-from ab_review.records.debate_replies import Analysis, Framing, Rejoinder
+from ab_review.records.base import to_data
+from ab_review.records.debate_record import Side
+from ab_review.records.debate_replies import Framing
 from ab_review.render.debate import folder, wording
 from ab_review.think.framing import WrongCommand, refuse_obvious_review
 from ab_review.think.points import replay
@@ -34,16 +34,16 @@ class AgentDebate:
     def stored(self) -> StoredDebate:
         return self.opened.stored
 
-    def spoken(self, side: int) -> int:
-        return sum(turn["side"] == side for turn in self.stored.state["turns"])
+    def turns_taken(self, side: Side) -> int:
+        return self.stored.record.turns_taken(side)
 
     @property
     def going_on(self) -> bool:
-        return self.stored.report()["status"] == "unfinished" and not self.stored.state["stopped"]
+        return self.stored.report().status == "unfinished" and not self.stored.record.stopped
 
     @property
     def reviewer_is_due(self) -> bool:
-        return self.going_on and self.spoken(1) < max(self.spoken(0), 1)
+        return self.going_on and self.turns_taken("B") < max(self.turns_taken("A"), 1)
 
     def start_reviewer(self) -> None:
         """A failed turn stays until `review_wait` has told of it. A cancelled one is taken up again."""
@@ -61,19 +61,20 @@ class AgentDebate:
         file = self.stored.folder / "analysis.md"
         if analysis is None and file.is_file():
             analysis = decode(file.read_bytes())
-        if analysis and not self.spoken(0):
-            data = written.read_analysis(analysis, self.opened.workspace.mask)
+        if analysis and not self.turns_taken("A"):
+            reply = written.read_analysis(analysis, self.opened.workspace.mask)
             with self.opened.held(_caller(job)) as debate:
-                debate.enter_callers_turn(1, from_data(data, Analysis))
+                debate.enter_callers_turn(1, reply)
 
     def take_reply(self, job: Job, text: str | Data) -> None:
         if self.reviewer_is_due:
             raise ReviewError("It is the reviewer's turn.", "Call `review_wait`.")
-        reply, points = written.read_reply(text, self.opened.workspace.mask), replay(self.stored.state["turns"]).claims
-        if unknown := [each["id"] for each in reply["responses"] if plain_id(each["id"]) not in points]:
+        reply = written.read_reply(text, self.opened.workspace.mask)
+        points = replay(self.stored.record.turns).statements
+        if unknown := [response.id for response in reply.responses if plain_id(response.id) not in points]:
             raise ReviewError(f"There is no point {unknown[0]}.", f"The points are: {', '.join(points)}.")
         with self.opened.held(_caller(job)) as debate:
-            debate.enter_callers_turn(self.spoken(0) + 1, from_data(reply, Rejoinder))
+            debate.enter_callers_turn(self.turns_taken("A") + 1, reply)
 
     def standing(self) -> Result:
         """Where the debate stands, and in `next` what the caller is to do."""
@@ -81,25 +82,32 @@ class AgentDebate:
             return self._standing()
 
     def _standing(self) -> Result:
-        report, debate = self.stored.report(), self.opened.unattended()
-        facts = {"id": report["id"], "session_dir": report["folder"], "rounds_done": report["rounds"]}
+        report = self.stored.report()
+        facts: Result = {"id": report.id, "session_dir": report.folder, "rounds_done": report.rounds}
         if not self.going_on:
-            over = report["outcome"] or report["status"] == "accepted"
-            facts |= {key: report[key] for key in ("status", "outcome", "recommendation", "decision")}
-            return facts | {"next": "done" if over else "stopped", "summary": folder.summary(report)}
-        if not self.spoken(0):
-            task = [prompt_file(__file__, "analysis"), debate.abilities(0)]
-            prompt = "\n\n".join([debate.rules(), debate.brief(with_files=False), *task])
+            over = report.outcome or report.status == "accepted"
+            return facts | {
+                "status": report.status,
+                "outcome": report.outcome,
+                "recommendation": to_data(report.recommendation),
+                "decision": to_data(report.decision),
+                "next": "done" if over else "stopped",
+                "summary": folder.summary(report),
+            }
+        prompts, number = self.opened.prompts(), self.turns_taken("A") + 1
+        if number == 1:
+            prompt = "\n\n".join([prompts.rules(), prompts.question(with_files=False), prompts.task("A", number)])
             file = str(self.stored.folder / "analysis.md")
             return facts | {"next": "analyze", "analysis_prompt": prompt, "analysis_file": file}
         if self.reviewer_is_due:
             return facts | {"next": "running"}
-        theirs = {key: value for key, value in report["turns"][-1].items() if key != "model"}
-        return facts | {"next": "cross_check", "reviewer": theirs, "reply_prompt": debate.task(0, self.spoken(0) + 1)}
+        theirs = to_data(report.turns[-1])
+        del theirs["model"]
+        return facts | {"next": "cross_check", "reviewer": theirs, "reply_prompt": prompts.task("A", number)}
 
     def _review(self, job: Job) -> Result:
         with self.opened.held(_caller(job)) as debate:
-            debate.take_turn(1, self.spoken(1) + 1)
+            debate.take_turn("B", self.turns_taken("B") + 1)
         return {}
 
     @staticmethod
@@ -128,7 +136,7 @@ class Debates:
             background = Background(framing["relevant_files"], framing["constraints"], web)
             opened = OpenDebate.create(place, question, background, flags, _caller(job), caller_debates=True)
             stack.enter_context(opened)
-            request = opened.stored.state["request"]
+            request = opened.record.request
             with opened.held(_caller(job)) as debate:
                 debate.frame(Framing(request, context=opened.workspace.mask(framing["context"])))
             current = self._keep(opened)
@@ -145,7 +153,7 @@ class Debates:
     def advance(self, job: Job, session_dir: str, analysis: str | Data | None = None) -> Result:
         """Takes the analysis if it is due, and sees that the reviewer is at work if it is its turn."""
         with self._at(session_dir) as current:
-            if current.going_on and not current.spoken(0):
+            if current.going_on and not current.turns_taken("A"):
                 current.take_analysis(job, analysis)
             return self._go_on(current)
 
@@ -166,7 +174,7 @@ class Debates:
             if not current.going_on:
                 raise ReviewError("This debate is over, or was stopped.", "`review_wait` tells how it stands.")
             self._remember(job, current, flags)
-            if current.spoken(0):
+            if current.turns_taken("A"):
                 current.take_reply(job, text)
             else:
                 current.take_analysis(job, text)
@@ -175,14 +183,16 @@ class Debates:
     def end(self, session_dir: str, outcome: str) -> Result:
         with self._at(session_dir) as current:
             stored = current.stored
-            if outcome in ("consensus", "stalemate") and not (report := stored.report())["outcome"]:
-                left = ", ".join(point["id"] for point in report["disagreements"] if point["significant"])
-                cause = f"There is no {outcome} yet: {f'still open are {left}' if left else 'no position is agreed'}."
+            report = stored.report()
+            if outcome in ("consensus", "stalemate") and not report.outcome:
+                cause = f"There is no {outcome} yet: no position is agreed."
+                if left := [point.id for point in report.disagreements if point.significant]:
+                    cause = f"There is no {outcome} yet: still open are {', '.join(left)}."
                 raise ReviewError(cause, "Go on as `review_wait` says, or end with `stopped` or `skipped`.")
             if outcome == "skipped":
-                stored.skip()
+                current.opened.skip()
             elif outcome == "accepted":
-                stored.accept()
+                current.opened.accept()
             stored.update(stopped=outcome == "stopped")
             current.stop_reviewer()
             return current.standing()
@@ -198,7 +208,7 @@ class Debates:
     def _remember(self, job: Job, current: AgentDebate, flags: Flags) -> None:
         """What is given holds for every later round."""
         changes = current.opened.changes_for(flags, _caller(job))
-        if changes and not current.stored.state["decision"]:
+        if changes and not current.stored.record.decision:
             current.stop_reviewer()
             current.stored.update(**changes)
 
@@ -211,7 +221,7 @@ class Debates:
                 yield current
             finally:
                 if not current.going_on:
-                    self._release(current.stored.state["id"])
+                    self._release(current.stored.record.id)
 
     def _reopen(self, session_dir: str) -> AgentDebate:
         """In the repository that holds its folder, else the one where it began, else the server's own."""
@@ -219,8 +229,8 @@ class Debates:
         place = holds_debate(Path(session_dir), session_dir) or began_in
         with ExitStack() as stack:
             opened = stack.enter_context(OpenDebate.reopen(place, session_dir, {}, Caller()))
-            if not opened.caller_debates:
-                name = opened.stored.state["id"]
+            if not opened.record.caller_debates:
+                name = opened.record.id
                 remedy = f"Use `git ab-review think --resume {name}`."
                 raise ReviewError(f"Debate {name} is between two models.", remedy)
             opened.move_to_own_checkout()
@@ -228,7 +238,7 @@ class Debates:
         return self._keep(opened)
 
     def _keep(self, opened: OpenDebate) -> AgentDebate:
-        name = opened.stored.state["id"]
+        name = opened.record.id
         self._open[name], self._roots[name] = AgentDebate(opened), opened.repo.root
         return self._open[name]
 

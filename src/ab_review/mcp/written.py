@@ -8,6 +8,8 @@ from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.evidence.ledger import stated
 from ab_review.models.replies import parse_leniently
+from ab_review.records.base import from_data
+from ab_review.records.debate_replies import Analysis, Rejoinder
 
 Data = dict[str, Any]
 
@@ -36,12 +38,12 @@ def read_request(text: str) -> Data:
     }
 
 
-def read_analysis(written: str | Data, mask: Callable[[str], str]) -> Data:
-    return _valid(written, mask, "analysis", _analysis)
+def read_analysis(written: str | Data, mask: Callable[[str], str]) -> Analysis:
+    return from_data(_valid(written, mask, "analysis", _analysis), Analysis)
 
 
-def read_reply(written: str | Data, mask: Callable[[str], str]) -> Data:
-    return _valid(written, mask, "turn", _reply)
+def read_reply(written: str | Data, mask: Callable[[str], str]) -> Rejoinder:
+    return from_data(_valid(written, mask, "turn", _reply), Rejoinder)
 
 
 def _valid(written: str | Data, mask: Callable[[str], str], kind: str, from_markdown: Callable[[str], Data]) -> Data:
@@ -55,7 +57,8 @@ def _valid(written: str | Data, mask: Callable[[str], str], kind: str, from_mark
     data = schema.tidy(_masked(written, mask), rules)
     if problems := schema.problems(data, rules):
         raise ReviewError(f"Your {kind} cannot be used: {problems[0]}.", "Follow the prompt's form, and send it again.")
-    return {key: value for key, value in data.items() if key in rules["properties"]}
+    known: Data = schema.known_fields(data, rules)
+    return known
 
 
 def _analysis(text: str) -> Data:
@@ -79,8 +82,8 @@ def _reply(text: str) -> Data:
             if not (match := _RESPONSE.fullmatch(entry)):
                 raise ReviewError(f"'{entry[:60]}' names no point.", "Start each entry with an id, as in `B1: why`.")
             response = {"id": match[1], "stance": stance, "reason": match[2].strip(), "changed_because": match[3]}
-            twins = _SAME_AS.findall(match[2]) if stance == "agree" else []
-            responses.append(response | {"same_as": twins or None})
+            same = _SAME_AS.findall(match[2]) if stance == "agree" else []
+            responses.append(response | {"same_as": same or None})
     raised = [{"text": entry} for entry in _entries(parts.get("new_perspectives", ""))]
     data = {"responses": responses, "new_points": raised, "sources": _entries(parts.get("sources", ""))}
     return data | _evidence(parts) | _status(parts.get("continue_or_consensus_or_stalemate", ""))

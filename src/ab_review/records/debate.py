@@ -3,36 +3,58 @@
 from typing import Any, Literal
 
 from ab_review.records.base import Record, to_data
+from ab_review.records.debate_record import (
+    CheckedResult,
+    CommandRun,
+    Decision,
+    FramedQuestion,
+    Guidance,
+    Side,
+    Turn,
+)
+from ab_review.records.debate_replies import Confidence
+from ab_review.records.evidence import Evidence
+from ab_review.records.report import Usage
 
-Side = Literal["A", "B"]
 DebateOutcome = Literal["consensus", "stalemate"]
+DebateStatus = Literal["unfinished", "consensus", "stalemate", "skipped", "accepted"]
+PointKind = Literal["position", "recommendation", "insight", "point"]
 
 
-class Advice(Record, frozen=True):
-    """What the debate recommends."""
+class Advice(Record, frozen=True, kw_only=True):
+    """What the debate recommends, or the answer of the side that the user took."""
 
     text: str
     steps: list[str]
-    confidence: str
+    confidence: Confidence
     confidence_reason: str
     favours: Side | None  # None after a consensus
     favours_reason: str | None
     positions: dict[Side, str | None]
 
 
-class View(Record, frozen=True):
-    """Where one side stands on a point."""
+class Argument(Record, frozen=True):
+    round: int
+    agrees: bool
+    text: str
+
+
+class View(Record, frozen=True, kw_only=True):
+    """Where one side stands on a point, and all that it has brought forward on it."""
 
     agrees: bool | None
-    reason: str
+    reason: str  # the latest
     reservation: str
     unexplained_reversal: bool
+    case: list[Argument]
+    evidence: list[Evidence]  # here and in `results`, only what passed the check
+    results: list[CheckedResult]
 
 
-class DebatedPoint(Record, frozen=True):
+class DebatedPoint(Record, frozen=True, kw_only=True):
     id: str
     same_as: list[str]
-    kind: str
+    kind: PointKind
     text: str
     significant: bool
     standing: str
@@ -49,33 +71,44 @@ class ChangeOfMind(Record, frozen=True):
     because: str
 
 
-class DebateReport(Record, frozen=True):
-    format_version: int
+class ReportedQuote(Evidence, frozen=True, kw_only=True, omit_defaults=True):
+    side: Side
+    round: int
+
+
+class ReportedResult(CheckedResult, frozen=True, kw_only=True, omit_defaults=True):
+    side: Side
+    round: int
+
+
+class DebateReport(Record, frozen=True, kw_only=True):
+    format_version: int = 1
     id: str
     created: str
     folder: str
     request: str
     effort: str | None
-    decision: dict[str, Any] | None
-    usage: dict[str, Any]
+    guidance: list[Guidance]
+    decision: Decision | None
+    usage: Usage | None
     notes: list[str]
-    status: Literal["unfinished", "consensus", "stalemate", "skipped", "accepted"]
+    status: DebateStatus
     outcome: DebateOutcome | None
     reason: str | None
     rounds: int
     question: str
-    framing: dict[str, Any]
+    framing: FramedQuestion | None
     models: dict[Side, str]
     recommendation: Advice | None
     consensus: list[DebatedPoint]
     disagreements: list[DebatedPoint]
     changes: list[ChangeOfMind]
     open_questions: list[str]
-    evidence: list[dict[str, Any]]
-    results: list[dict[str, Any]]
+    evidence: list[ReportedQuote]
+    results: list[ReportedResult]
     unchecked_sources: list[str]
-    turns: list[dict[str, Any]]
-    runs: list[dict[str, Any]]
+    turns: list[Turn]
+    runs: list[CommandRun]
 
     @property
     def exit_code(self) -> int:
@@ -85,4 +118,16 @@ class DebateReport(Record, frozen=True):
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
         data: dict[str, Any] = to_data(self)
-        return data
+        return data | {"framing": to_data(self.framing) or {}, "usage": to_data(self.usage) or {}}
+
+
+class ListedDebate(Record, frozen=True, kw_only=True):
+    """One row of `--list`."""
+
+    id: str
+    status: DebateStatus | Literal["unreadable"]
+    created: str = ""
+    rounds: int = 0
+    question: str = ""
+    folder: str = ""
+    problem: str | None = None  # why it is unreadable

@@ -6,6 +6,7 @@ from ab_review.records.base import Record
 from ab_review.records.evidence import Claim
 
 Confidence = Literal["high", "medium", "low"]
+SuggestedStatus = Literal["continue", "consensus", "stalemate"]
 
 
 class Framing(Record, frozen=True, omit_defaults=True):
@@ -37,6 +38,10 @@ class Response(Record, frozen=True, omit_defaults=True):
     reservation: str | None = None
     changed_because: str | None = None
 
+    @property
+    def agrees(self) -> bool:
+        return self.stance == "agree"
+
 
 class NewPoint(Record, frozen=True, omit_defaults=True):
     text: str
@@ -57,7 +62,7 @@ class SideReply(Record, frozen=True, kw_only=True, omit_defaults=True):
     open_questions: list[str] | None = None
     confidence: Confidence | None = None
     confidence_reason: str | None = None
-    suggested_status: Literal["continue", "consensus", "stalemate"] | None = None
+    suggested_status: SuggestedStatus | None = None
     run_next: list[str] = []
 
 

@@ -1,184 +1,273 @@
 """From the turns of a debate to its ledger and its outcome. Nothing here touches a model, a clock or a disk."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from ab_review.evidence.ids import plain_id
-from ab_review.evidence.ledger import DEADLOCK_ROUNDS, Ledger, Point, Stance, stated
+from ab_review.evidence.ledger import DEADLOCK_ROUNDS, Ledger, Point, Stance, Standing, stated
+from ab_review.records.debate import DebateOutcome, PointKind
+from ab_review.records.debate_record import RULES_VERSION, SIDES, Citation, Side, Turn, other
+from ab_review.records.debate_replies import NewPosition, Response
 
-Item = dict[str, Any]  # a checked quote or result
-Turn = dict[str, Any]  # a checked reply, with its `round`, `side` and `model`
-Outcome = Literal["consensus", "stalemate"]
-
-SIDES = "AB"
+_WHOLE_TURN = ""  # in place of a point's id, for evidence that names none
 
 
 @dataclass(frozen=True)
 class Statement:
-    kind: Literal["position", "recommendation", "insight", "point"]
+    kind: PointKind
     text: str
 
 
+@dataclass(frozen=True)
+class Ending:
+    outcome: DebateOutcome
+    reason: str
+
+
 @dataclass
-class Score:
-    """Build it with `replay`."""
+class Points:
+    """Every point of a debate, and where each side stands on it. Build it with `replay`."""
 
     rounds_done: int
+    guided_round: int = 0  # the first round that had the user's latest guidance
     ledger: Ledger = field(default_factory=Ledger)
-    claims: dict[str, Statement] = field(default_factory=dict)
-    reservations: dict[tuple[str, int], str] = field(default_factory=dict)
-    positions: dict[int, str] = field(default_factory=dict)  # the id of the last one that each side raised
-    hollow: set[tuple[str, int]] = field(default_factory=set)  # positions that a side agreed with while keeping another
-    _twins: set[frozenset[str]] = field(default_factory=set)
-    _cited: set[str] = field(default_factory=set)
+    statements: dict[str, Statement] = field(default_factory=dict)
+    reservations: dict[tuple[str, Side], str] = field(default_factory=dict)
+    citations: defaultdict[tuple[str, Side], list[Citation]] = field(default_factory=lambda: defaultdict(list))
+    # Positions that a side agreed with while it kept another, and the other side did not do likewise.
+    ignored_agreements: set[tuple[str, Side]] = field(default_factory=set)
+    _last_raised_position: dict[Side, str] = field(default_factory=dict)
+    _marked_same: set[frozenset[str]] = field(default_factory=set)
+    _fingerprints: set[str] = field(default_factory=set)
+
+    def agreed(self) -> list[Point]:
+        return self.ledger.having(self.rounds_done, "agreed")
 
     def differences(self) -> list[Point]:
         """A point that was passed over in silence is one of them."""
         return self.ledger.having(self.rounds_done, "unanswered", "disputed", "deadlocked")
 
-    def outcome(self, limit: int) -> tuple[Outcome, str] | None:
-        """With the reason. None while there is another round to hold."""
-        if not self.rounds_done:
+    def awaiting(self, side: Side) -> list[str]:
+        """The points that await this side's stance. A minor one is answered once."""
+        answerable = [point for point in self.differences() if latest(point, other(side))]
+        return [point.id for point in answerable if point.significant or not latest(point, side)]
+
+    def standing(self, point: Point) -> Standing:
+        standing = point.standing(self.rounds_done)
+        if standing == "deadlocked" and self._recently_guided():
+            return "disputed"
+        return standing
+
+    def ending(self, most_rounds: int) -> Ending | None:
+        """None while there is another round to hold."""
+        if not self.rounds_done or self.rounds_done < self.guided_round:
             return None
         left = [point for point in self.differences() if point.significant]
         # Two sides that have only given up their own answers have not agreed on one.
-        if not left and self.held_position(0):
-            return "consensus", "no significant disagreement is left"
-        if left and all(map(self._stuck, left)):
-            return "stalemate", "the same disagreements lasted two rounds with no new evidence"
-        return ("stalemate", "the rounds ran out") if self.rounds_done >= limit else None
+        if not left and self.held_position("A"):
+            return Ending("consensus", "no significant disagreement is left")
+        if left and all(map(self._stuck, left)) and not self._recently_guided():
+            return Ending("stalemate", "the same disagreements lasted two rounds with no new evidence")
+        if self.rounds_done >= most_rounds:
+            return Ending("stalemate", "the rounds ran out")
+        return None
 
-    def held_position(self, side: int) -> str | None:
+    def held_position(self, side: Side) -> str | None:
         """The id of the position that this side holds: its own, or else one that it came round to."""
-        held = [p for p in self.ledger.points if self._is_position(p.id) and holds(p, side)]
-        return max(reversed(held), key=lambda point: point.author == side).id if held else None
+        held = self._held_positions(side)
+        own = [point for point in held if author(point) == side]
+        if not held:
+            return None
+        return (own or held)[-1].id
 
-    def alike(self, one: str, other: str) -> bool:
+    def alike(self, first: str, second: str) -> bool:
         """Two points say the same: in the same words, or because a side said so."""
-        return frozenset((one, other)) in self._twins or _same(self.claims[one].text, self.claims[other].text)
+        if frozenset((first, second)) in self._marked_same:
+            return True
+        return words(self.statements[first].text) == words(self.statements[second].text)
 
-    def note_twins(self, turn: Turn) -> None:
-        """`same_as` ties a point that a side agrees with to its own, and a position only to a position."""
-        for response in turn.get("responses", []):
-            theirs, named = self.ledger.get(plain_id(response["id"])), str(response.get("same_as", "")).upper()
-            if not theirs or theirs.author == turn["side"] or response["stance"] != "agree":
-                continue
-            for own in filter(None, map(self.ledger.get, re.findall(r"\b[AB]\d+\b", named))):
-                if own.author == turn["side"] and self._is_position(own.id) == self._is_position(theirs.id):
-                    self._twins.add(frozenset((own.id, theirs.id)))
+    def add_round(self, turns: Sequence[Turn]) -> None:
+        for turn in turns:  # first, so that one side's `same_as` serves both, whichever comes first
+            self._note_same_as(turn)
+        mutual = self._agree_in_substance(turns)
+        for turn in turns:
+            if turn.round == 1:
+                self._add_analysis(turn)
+            else:
+                self._add_rejoinder(turn, may_hold_both=mutual)
+            self._file_citations(turn)
 
-    def _is_position(self, name: str) -> bool:
-        return name in self.claims and self.claims[name].kind == "position"
+    def _recently_guided(self) -> bool:
+        """The user's word is new evidence on every point."""
+        return bool(self.guided_round) and self.rounds_done - self.guided_round + 1 < DEADLOCK_ROUNDS
 
     def _stuck(self, point: Point) -> bool:
         standing = point.standing(self.rounds_done)
-        ignored = standing == "unanswered" and self.rounds_done - point.stances[0].round >= DEADLOCK_ROUNDS
-        return ignored or standing == "deadlocked"
+        if standing == "unanswered":
+            return self.rounds_done - point.stances[0].round >= DEADLOCK_ROUNDS
+        return standing == "deadlocked"
 
-    def open_with(self, turn: Turn) -> None:
-        self._raise(turn, Statement("position", turn["position"]), True)
-        for text in turn.get("recommendations", []):
-            self._raise(turn, Statement("recommendation", text), True)
-        for text in turn.get("key_insights", []):
-            self._raise(turn, Statement("insight", text), False)
-        self._fresh_evidence(turn)
+    def _is_position(self, name: str) -> bool:
+        return name in self.statements and self.statements[name].kind == "position"
 
-    def answer_with(self, turn: Turn) -> None:
-        side, fresh = turn["side"], self._fresh_evidence(turn)
-        responses = self._with_concession({plain_id(each["id"]): each for each in turn["responses"]}, side)
-        # What a side gives up comes first, since that makes room for what it takes.
-        for name, response in sorted(responses.items(), key=lambda entry: entry[1]["stance"] == "agree"):
-            agrees, because = response["stance"] == "agree", stated(response.get("changed_because"))
-            if agrees and self._would_hold_two(name, side):
-                self.hollow.add((name, side))
+    def _held_positions(self, side: Side) -> list[Point]:
+        return [point for point in self.ledger.points if self._is_position(point.id) and holds(point, side)]
+
+    def _note_same_as(self, turn: Turn) -> None:
+        """`same_as` ties a point that a side agrees with to its own, and a position only to a position."""
+        for response in turn.responses or []:
+            theirs = self.ledger.get(plain_id(response.id))
+            if not theirs or author(theirs) == turn.side or not response.agrees:
                 continue
-            self.hollow.discard((name, side))
-            backed = bool(fresh & {name, ""})
-            self._take(name, Stance(side, turn["round"], agrees, response.get("reason", ""), because, backed))
-            self.reservations[name, side] = stated(response.get("reservation"))
-        if (moved := turn.get("new_position")) and stated(moved["text"]):
-            self._move(turn, moved["text"], stated(moved.get("changed_because")))
-        for raised in turn.get("new_points", []):
-            self._raise(turn, Statement("point", raised["text"]), raised.get("significant", True))
+            for name in re.findall(r"\b[AB]\d+\b", str(response.same_as).upper()):
+                own = self.ledger.get(name)
+                if own and author(own) == turn.side and self._is_position(own.id) == self._is_position(theirs.id):
+                    self._marked_same.add(frozenset((own.id, theirs.id)))
 
-    def _would_hold_two(self, name: str, side: int) -> bool:
-        """Code cannot tell whether two positions conflict, so they differ until a side says that they are the same."""
+    def _agree_in_substance(self, turns: Sequence[Turn]) -> bool:
+        """Each side agrees with the other's position and keeps its own, so both find that the two do not conflict."""
+        if len(turns) < len(SIDES) or all(turn.rules_version < RULES_VERSION for turn in turns):
+            return False
+        return all(map(self._accepts_both_positions, turns))
+
+    def _accepts_both_positions(self, turn: Turn) -> bool:
+        own, theirs = self.held_position(turn.side), self.held_position(other(turn.side))
+        responses = _by_point(turn)
+        if own is None or theirs is None or theirs not in responses or not responses[theirs].agrees:
+            return False
+        persuaded = bool(stated(responses[theirs].changed_because))
+        before = latest(self.ledger.get(theirs), turn.side)
+        if before and not before.agrees and not persuaded:
+            return False  # a reversal with no reason
+        if own in responses:
+            return responses[own].agrees
+        return not persuaded  # which would be a concession
+
+    def _add_analysis(self, turn: Turn) -> None:
+        self._raise(turn, Statement("position", turn.position), significant=True)
+        for text in turn.recommendations:
+            self._raise(turn, Statement("recommendation", text), significant=True)
+        for text in turn.key_insights:
+            self._raise(turn, Statement("insight", text), significant=False)
+
+    def _add_rejoinder(self, turn: Turn, may_hold_both: bool) -> None:
+        side = turn.side
+        backed = {self._point_of(item) for item in turn.verified if item.fingerprint not in self._fingerprints}
+        responses = self._with_concession(_by_point(turn), side)
+        # What a side gives up comes first, since that makes room for what it takes.
+        for name, response in sorted(responses.items(), key=lambda entry: entry[1].agrees):
+            if response.agrees and not may_hold_both and self._would_hold_two(name, side):
+                self.ignored_agreements.add((name, side))
+                continue
+            self.ignored_agreements.discard((name, side))
+            self._take(turn, name, response, new_evidence=name in backed or _WHOLE_TURN in backed)
+            self.reservations[name, side] = stated(response.reservation)
+        if turn.new_position and stated(turn.new_position.text):
+            self._move(turn, turn.new_position)
+        for raised in turn.new_points:
+            self._raise(turn, Statement("point", raised.text), raised.significant)
+
+    def _would_hold_two(self, name: str, side: Side) -> bool:
+        """Code cannot tell whether two positions conflict, so they differ until the sides say otherwise."""
         if not self._is_position(name) or holds(self.ledger.get(name), side):
             return False
-        held = [point.id for point in self.ledger.points if self._is_position(point.id) and holds(point, side)]
-        return bool(held) and not any(self.alike(name, each) for each in held)
+        held = self._held_positions(side)
+        return bool(held) and not any(self.alike(name, point.id) for point in held)
 
-    def _with_concession(self, responses: dict[str, Item], side: int) -> dict[str, Item]:
+    def _with_concession(self, responses: dict[str, Response], side: Side) -> dict[str, Response]:
         """Taking the other's position and giving up one's own is one move, and a reason for either half serves both."""
-        own, theirs = self.positions[side], self.positions[1 - side]
-        taken, given_up = responses.get(theirs, {}), responses.get(own, {})
-        because = stated(taken.get("changed_because")) or stated(given_up.get("changed_because"))
-        conceded = given_up["stance"] == "disagree" if given_up else not self.alike(own, theirs)
-        if taken.get("stance") != "agree" or not conceded or not because:
+        own, theirs = self._last_raised_position[side], self._last_raised_position[other(side)]
+        taken, given_up = responses.get(theirs), responses.get(own)
+        if taken is None or not taken.agrees:
             return responses
-        given_up = given_up or {"stance": "disagree", "reason": "Conceded to the other position."}
-        return responses | {theirs: taken | {"changed_because": because}, own: given_up | {"changed_because": because}}
+        if given_up is None:
+            if self.alike(own, theirs):
+                return responses
+            given_up = Response(own, "disagree", "Conceded to the other position.")
+        because = stated(taken.changed_because) or stated(given_up.changed_because)
+        if given_up.agrees or not because:
+            return responses
+        return responses | {
+            theirs: replace(taken, changed_because=because),
+            own: replace(given_up, changed_because=because),
+        }
 
-    def _move(self, turn: Turn, text: str, because: str) -> None:
-        side, own = turn["side"], self.positions[turn["side"]]
-        if _same(text, self.claims[own].text):
+    def _move(self, turn: Turn, moved: NewPosition) -> None:
+        own = self._last_raised_position[turn.side]
+        if words(moved.text) == words(self.statements[own].text):
             return
-        if holds(self.ledger.get(own), side):
-            self._take(own, Stance(side, turn["round"], False, f"Now holds: {text}", because))
-        if not holds(self.ledger.get(own), side):
-            self._raise(turn, Statement("position", text), True)
+        if holds(self.ledger.get(own), turn.side):
+            leaving = Response(own, "disagree", f"Now holds: {moved.text}", changed_because=moved.changed_because)
+            self._take(turn, own, leaving)
+        if not holds(self.ledger.get(own), turn.side):
+            self._raise(turn, Statement("position", moved.text), significant=True)
 
-    def _take(self, name: str, stance: Stance) -> None:
+    def _take(self, turn: Turn, name: str, response: Response, new_evidence: bool = False) -> None:
+        because = stated(response.changed_because)
+        stance = Stance(SIDES.index(turn.side), turn.round, response.agrees, response.reason, because, new_evidence)
         self.ledger = self.ledger.take(name, stance)
 
-    def _raise(self, turn: Turn, claim: Statement, significant: bool) -> None:
-        side = turn["side"]
-        own = [point.id for point in self.ledger.points if point.author == side]
+    def _raise(self, turn: Turn, statement: Statement, significant: bool) -> None:
+        own = [point.id for point in self.ledger.points if author(point) == turn.side]
         # Saying a thing again must not make it a new point, or a stalemate could be put off for ever.
-        repeated = any(_same(claim.text, self.claims[name].text) for name in own)
-        if claim.kind != "position" and (repeated or not stated(claim.text)):
+        repeated = any(words(statement.text) == words(self.statements[name].text) for name in own)
+        if statement.kind != "position" and (repeated or not stated(statement.text)):
             return
-        name = f"{SIDES[side]}{len(own) + 1}"
-        self.claims[name] = claim
-        self.ledger = self.ledger.raise_point(name, side, turn["round"], significant)
-        if claim.kind == "position":
-            self.positions[side] = name
+        name = f"{turn.side}{len(own) + 1}"
+        self.statements[name] = statement
+        self.ledger = self.ledger.raise_point(name, SIDES.index(turn.side), turn.round, significant)
+        if statement.kind == "position":
+            self._last_raised_position[turn.side] = name
 
-    def _fresh_evidence(self, turn: Turn) -> set[str]:
-        """The points with checked evidence that nobody cited before. An empty id stands for the whole turn."""
-        fresh = [item for item in verified(turn) if item["fingerprint"] not in self._cited]
-        self._cited |= {item["fingerprint"] for item in fresh}
-        return {name if (name := plain_id(item.get("point", ""))) in self.claims else "" for item in fresh}
+    def _point_of(self, item: Citation) -> str:
+        name = plain_id(item.point or "")
+        return name if name in self.statements else _WHOLE_TURN
 
-
-def replay(turns: Sequence[Turn]) -> Score:
-    score = Score(min(sum(turn["side"] == side for turn in turns) for side in (0, 1)))
-    for _, group in groupby(in_order(turns), key=lambda turn: turn["round"]):
-        pair = list(group)
-        for turn in pair:  # first, so that one side's `same_as` serves both, whichever comes first
-            score.note_twins(turn)
-        for turn in pair:
-            score.open_with(turn) if turn["round"] == 1 else score.answer_with(turn)
-    return score
+    def _file_citations(self, turn: Turn) -> None:
+        """Evidence that names no point is for the side's position, as is all of an analysis, which knew no ids."""
+        position = self.held_position(turn.side) or self._last_raised_position[turn.side]
+        for item in turn.verified:
+            self._fingerprints.add(item.fingerprint)
+            name = self._point_of(item)
+            if turn.round == 1 or name == _WHOLE_TURN:
+                name = position
+            self.citations[name, turn.side].append(item)
 
 
-def in_order(turns: Sequence[Turn]) -> list[Turn]:
-    return sorted(turns, key=lambda turn: (turn["round"], turn["side"]))
+def replay(turns: Sequence[Turn], guided_round: int = 0) -> Points:
+    rounds_done = min(sum(turn.side == side for turn in turns) for side in SIDES)
+    points = Points(rounds_done, guided_round)
+    for _, of_round in groupby(in_order(turns), key=lambda turn: turn.round):
+        points.add_round(list(of_round))
+    return points
 
 
-def holds(point: Point | None, side: int) -> bool:
-    return bool(point and (stance := point.latest(side)) and stance.agrees)
+def in_order(turns: Iterable[Turn]) -> list[Turn]:
+    return sorted(turns, key=lambda turn: (turn.round, turn.side))
 
 
-def cited(turn: Turn) -> list[Item]:
-    return [*turn.get("evidence", []), *turn.get("results", [])]
+def author(point: Point) -> Side:
+    return SIDES[point.author]
 
 
-def verified(turn: Turn) -> list[Item]:
-    return [item for item in cited(turn) if item["status"] == "VERIFIED"]
+def latest(point: Point | None, side: Side) -> Stance | None:
+    return point.latest(SIDES.index(side)) if point else None
+
+
+def holds(point: Point | None, side: Side) -> bool:
+    stance = latest(point, side)
+    return stance is not None and stance.agrees
+
+
+def reversed_without_reason(point: Point, side: Side) -> bool:
+    """Since its last stance that counts."""
+    stance = latest(point, side)
+    return stance is not None and any(each.side == stance.side and each.round > stance.round for each in point.refused)
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -186,5 +275,5 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+|[^\w\s.,;:?`'\"]", text.casefold().rstrip("! ")))
 
 
-def _same(one: str, other: str) -> bool:
-    return words(one) == words(other)
+def _by_point(turn: Turn) -> dict[str, Response]:
+    return {plain_id(response.id): response for response in turn.responses or []}

@@ -2,47 +2,57 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+
+from msgspec.structs import replace
 
 from ab_review.evidence.check import digest
-from ab_review.think.points import Item
-
-Run = dict[str, Any]  # `id`, `side`, `round`, `command`, `ended` and `output`
-
-NOT_RUN = "NOT_RUN"
-OUTPUT_NOT_FOUND = "OUTPUT_NOT_FOUND"
+from ab_review.records.debate_record import CheckedResult, CommandRun
+from ab_review.records.debate_replies import CitedResult
 
 
-def as_shown(run: Run) -> str:
-    return f"{run['id']} ({run['ended']})\n{run['output']}".rstrip()
+def as_shown(run: CommandRun) -> str:
+    return f"{run.id} ({run.ended})\n{run.output}".rstrip()
 
 
-def check_result(claim: Item, runs: Sequence[Run]) -> Item:
-    item = {key: claim[key] for key in ("point", "command", "output", "argument") if key in claim}
-    name = _squeezed(claim["command"]).strip("`").removeprefix("$ ")
-    candidates = [run for run in runs if name in (run["id"], _squeezed(run["command"]).strip("`"))]
+def check_result(cited: CitedResult, runs: Sequence[CommandRun]) -> CheckedResult:
+    result = CheckedResult(
+        point=cited.point, command=cited.command, output=cited.output, argument=cited.argument or "", status="NOT_RUN"
+    )
+    name = _squeezed(cited.command).strip("`").removeprefix("$ ")
+    candidates = [run for run in runs if name in (run.id, _squeezed(run.command).strip("`"))]
     if not candidates:
-        return item | {"status": NOT_RUN, "reason": "no such command ran in this debate"}
+        return replace(result, reason="no such command ran in this debate")
     for run in candidates:
-        if _printed(claim["output"], run):
-            facts = {"run": run["id"], "command": run["command"], "ended": run["ended"]}
-            return item | facts | {"status": "VERIFIED", "fingerprint": digest([_squeezed(run["command"])])}
-    return item | {"status": OUTPUT_NOT_FOUND, "run": candidates[-1]["id"], "reason": "the command did not print this"}
+        if _printed(cited.output, run):
+            found = replace(result, status="VERIFIED", run=run.id, command=run.command, ended=run.ended)
+            return replace(found, fingerprint=digest([_squeezed(run.command)]))
+    return replace(result, status="OUTPUT_NOT_FOUND", run=candidates[-1].id, reason="the command did not print this")
 
 
-def _printed(quote: str, run: Run) -> bool:
-    """A line of `...` skips output. No piece may start or end inside a word or number: 1 is not 11 or 0.1."""
+def _printed(quote: str, run: CommandRun) -> bool:
+    """A line of `...` skips output."""
     pieces = [piece for piece in map(_squeezed, re.split(r"(?m)^\s*(?:\.\.\.|…)\s*$", quote)) if piece]
     if not pieces:
-        return not run["output"].strip()
+        return not run.output.strip()
     text, position = _squeezed(as_shown(run)), 0
     for piece in pieces:
-        start = r"(?<!\w)(?<!\d[.,])" * piece[0].isalnum() + r"(?<!\s-)" * piece[0].isdigit()
-        end = r"(?!\w|[.,]\d)" * piece[-1].isalnum()
-        if not (match := re.compile(start + re.escape(piece) + end).search(text, position)):
+        match = _as_whole_words(piece).search(text, position)
+        if not match:
             return False
         position = match.end()
     return True
+
+
+def _as_whole_words(piece: str) -> re.Pattern[str]:
+    """It may not start or end inside a word or number: 1 is not 11, 0.1 or -1."""
+    pattern = re.escape(piece)
+    if piece[0].isdigit():
+        pattern = rf"(?<!\s-){pattern}"
+    if piece[0].isalnum():
+        pattern = rf"(?<!\w)(?<!\d[.,]){pattern}"
+    if piece[-1].isalnum():
+        pattern = rf"{pattern}(?!\w|[.,]\d)"
+    return re.compile(pattern)
 
 
 def _squeezed(text: str) -> str:

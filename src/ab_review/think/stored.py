@@ -1,33 +1,33 @@
-"""A debate on disk: its record under the git directory, and a folder of documents for people."""
+"""A debate that is open for change: its record, its lock, and its folder of documents for people."""
 
-import json
-import os
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
-from ab_review import schema
 from ab_review.errors import Incomplete, ReviewError
-from ab_review.files import user_path, write_atomically
+from ab_review.files import write_atomically
 from ab_review.git.repo import Repo
+from ab_review.records.debate import DebateReport
+from ab_review.records.debate_record import CommandRun, DebateRecord, Turn
+from ab_review.records.report import Usage
 from ab_review.store import Cache
-from ab_review.think.report import Report, State, build_report
+from ab_review.think import record_file
+from ab_review.think.report import build_report
 
-VERSION = 1
-DEFAULT_ROUNDS = 5
-Documents = Callable[[Report], Mapping[str, str]]  # the text of each file in the folder, by name
+Documents = Callable[[DebateReport], Mapping[str, str]]  # the text of each file in the folder, by name
 
 
 class StoredDebate:
-    """Holds the debate's lock until it is closed. Every change is on disk before `changing` returns."""
+    """Holds the debate's lock until it is closed. Every change is on disk before its method returns."""
 
-    def __init__(self, path: Path, documents: Documents, state: State | None = None) -> None:
+    def __init__(self, path: Path, documents: Documents, record: DebateRecord | None = None) -> None:
         self._path, self._documents, self.lock = path, documents, threading.RLock()
         self._written: dict[str, str] = {}
         self._cache_folder = path.with_suffix(".calls")
@@ -40,42 +40,22 @@ class StoredDebate:
         except Timeout:
             raise ReviewError(f"Debate {path.stem} is running elsewhere.", "Stop it there first.") from None
         try:
-            self.state = state or _read(path)
+            self.record = record or record_file.read(path)
         except ReviewError:
             self.close()
             raise
 
     @classmethod
-    def create(cls, repo: Repo, documents: Documents, output_dir: str | None, **fields: Any) -> Self:
-        name = os.urandom(4).hex()
-        folder = (user_path(output_dir).absolute() if output_dir else _home(repo)) / name
-        state = {"format_version": VERSION, "id": name, "created": _now(), "root": str(repo.root)}
-        state |= {"folder": str(folder), "framing": None, "effort": None, "api_base": None, "rounds": DEFAULT_ROUNDS}
-        state |= {"web": False, "tree": None, "stopped": False, "decision": None, "usage": {}}
+    def create(cls, repo: Repo, documents: Documents, record: DebateRecord) -> Self:
+        folder = Path(record.folder)
         try:
             # Ignored, or a side could read the other's analysis as one of the project's files.
             write_atomically(folder / ".gitignore", "*\n")
         except OSError as error:
             raise ReviewError(f"{folder.parent} cannot be written: {error.strerror}.", "Change --output-dir.") from None
-        record = cls(_home(repo) / f"{name}.json", documents, state | {"turns": [], "runs": [], "notes": []} | fields)
-        record.update()
-        return record
-
-    @classmethod
-    def open(cls, repo: Repo, documents: Documents, wanted: str) -> Self:
-        """By id, a unique start of one, or its folder."""
-        matches = cls.matching(repo, wanted)
-        if len(matches) != 1:
-            paths = sorted(_home(repo).glob("*.json"), key=lambda path: -path.stat().st_mtime)
-            latest = f"The latest are: {', '.join(path.stem for path in paths[:5])}."
-            cause = f"{'More than one' if matches else 'No'} debate in this repository has the id '{wanted}'."
-            raise ReviewError(cause, latest if paths else "Start one: git ab-review think QUESTION")
-        return cls(matches[0], documents)
-
-    @staticmethod
-    def matching(repo: Repo, wanted: str) -> list[Path]:
-        name = Path(wanted.strip()).name.lower()
-        return [path for path in _home(repo).glob("*.json") if name and path.stem.startswith(name)]
+        stored = cls(record_file.home(repo) / f"{record.id}.json", documents, record)
+        stored.update()
+        return stored
 
     def __enter__(self) -> Self:
         return self
@@ -89,47 +69,39 @@ class StoredDebate:
 
     @property
     def folder(self) -> Path:
-        return Path(self.state["folder"])
+        return Path(self.record.folder)
 
-    def report(self) -> Report:
-        with self.lock:
-            return build_report(self.state)
+    def report(self) -> DebateReport:
+        return build_report(self.record)
 
-    @contextmanager
-    def changing(self) -> Iterator[State]:
+    def update(self, **fields: Any) -> None:
         with self.lock:
             if not self._file_lock.is_locked:
                 raise Incomplete("The run was cancelled.")  # a thread that outlived Ctrl-C
-            yield self.state
-            write_atomically(self._path, json.dumps(self.state, indent=1) + "\n")
-            for name, text in ({".gitignore": "*\n"} | dict(self._documents(self.report()))).items():
+            self.record = replace(self.record, **fields)
+            record_file.write(self._path, self.record)
+            for name, text in {".gitignore": "*\n", **self._documents(self.report())}.items():
                 if self._written.get(name) != text:
                     write_atomically(self.folder / name, text)
                     self._written[name] = text
 
-    def update(self, **fields: Any) -> None:
-        with self.changing() as state:
-            state |= fields
+    def add_turn(self, turn: Turn) -> None:
+        with self.lock:
+            self.update(turns=[*self.record.turns, turn])
+
+    def add_run(self, run: CommandRun) -> None:
+        with self.lock:
+            self.update(runs=[*self.record.runs, run])
+
+    def add_usage(self, spent: Usage) -> None:
+        with self.lock:
+            self.update(usage=_total(self.record.usage, spent))
 
     def note(self, text: str) -> None:
         """Something that the report must say about how the debate was held."""
-        with self.changing() as state:
-            state["notes"] = list(dict.fromkeys([*state["notes"], text]))
-
-    def skip(self) -> None:
-        report = self.report()
-        if report["outcome"] or report["status"] == "accepted":
-            raise ReviewError(f"Debate {report['id']} is already over.", "There is nothing left to skip.")
-        self.update(decision={"kind": "skipped", "by": "user", "at": _now()})
-
-    def accept(self) -> None:
-        report = self.report()
-        if not report["recommendation"]:
-            remedy = f"Go on with `git ab-review think --resume {report['id']}`."
-            raise ReviewError(f"Debate {report['id']} has no recommendation to accept yet.", remedy)
-        if report["status"] != "accepted":
-            text = report["recommendation"]["text"]
-            self.update(decision={"kind": "accepted", "by": "user", "at": _now(), "recommendation": text})
+        with self.lock:
+            if text not in self.record.notes:
+                self.update(notes=[*self.record.notes, text])
 
     def clear_cache(self) -> None:
         shutil.rmtree(self._cache_folder, ignore_errors=True)
@@ -145,25 +117,21 @@ class StoredDebate:
         self.close()
 
 
-def _home(repo: Repo) -> Path:
-    return repo.common_dir / "ab-review" / "debates"
-
-
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _read(path: Path) -> State:
-    damaged = ReviewError(f"The record {path} is damaged.", "Delete it, and start the debate again.")
-    try:
-        state: State = json.loads(path.read_bytes())
-        version = state["format_version"]
-    except (OSError, ValueError, KeyError, TypeError):
-        raise damaged from None
-    if version != VERSION:
-        raise ReviewError(f"{path} has format version {version}.", "Upgrade git-ab-review to read it.")
-    if schema.problems(state, schema.load("debate-record")):
-        raise damaged
-    if Path(state["folder"]).parts[-3:-1] == path.parts[-3:-1]:
-        state["folder"] = str(path.with_suffix(""))  # the repository may have been moved
-    return state
+def _total(before: Usage | None, spent: Usage) -> Usage:
+    if before is None:
+        return spent
+    cost = None  # one that was unknown once stays unknown
+    if before.cost_usd is not None and spent.cost_usd is not None:
+        cost = round(before.cost_usd + spent.cost_usd, 6)
+    return Usage(
+        calls=before.calls + spent.calls,
+        cached_calls=before.cached_calls + spent.cached_calls,
+        input_tokens=before.input_tokens + spent.input_tokens,
+        output_tokens=before.output_tokens + spent.output_tokens,
+        cost_usd=cost,
+        seconds=round(before.seconds + spent.seconds, 6),
+    )

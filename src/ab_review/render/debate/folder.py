@@ -1,111 +1,138 @@
 """The Markdown files of a debate's folder. Each generator yields whole blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from ab_review.records.debate import DebateReport
+from ab_review.records.debate_record import Citation, Guidance, Turn
 from ab_review.render.debate import wording
-from ab_review.render.debate.wording import Item, Report
+from ab_review.render.debate.sources import cited
 from ab_review.render.safe import backticks, inert, markdown, markdown_code, visible
 
 
-def documents(report: Report) -> dict[str, str]:
-    analyses = {
-        f"analysis-{turn['side'].lower()}.md": _joined(_analysis(turn))
-        for turn in report["turns"]
-        if turn["round"] == 1
-    }
-    return {"summary.md": summary(report), "transcript.md": _joined(_transcript(report))} | analyses
+def documents(report: DebateReport) -> dict[str, str]:
+    files = {"summary.md": summary(report), "transcript.md": _joined(_transcript(report))}
+    for turn in report.turns:
+        if turn.round == 1:
+            files[f"analysis-{turn.side.lower()}.md"] = _joined(_analysis(turn))
+    return files
 
 
-def summary(report: Report) -> str:
+def summary(report: DebateReport) -> str:
     return _joined(_summary(report))
 
 
-def _summary(report: Report) -> Iterator[str]:
-    yield f"# {markdown(report['question'])}"
-    if advice := report["recommendation"]:
+def _summary(report: DebateReport) -> Iterator[str]:
+    yield f"# {markdown(report.question)}"
+    if advice := report.recommendation:
         yield f"## {wording.advice_title(report)}"
-        yield f"**{markdown(advice['text'])}**"
-        yield "\n".join(f"{number}. {markdown(step)}" for number, step in enumerate(wording.steps(report), 1))
-        yield f"Confidence: **{advice['confidence']}**. {markdown(advice['confidence_reason'])}"
+        yield f"**{markdown(advice.text)}**"
+        yield "\n".join(f"{number}. {markdown(step)}" for number, step in enumerate(wording.steps(report, advice), 1))
+        yield f"Confidence: **{advice.confidence}**. {markdown(advice.confidence_reason)}"
     yield wording.outcome(report)
     yield from map(markdown, wording.favour(report))
-    yield wording.decision(report)
-    yield from (f"> {markdown(note)}" for note in report["notes"])
-    if report["turns"]:
+    yield from wording.decision(report)
+    yield from (f"> {markdown(note)}" for note in report.notes)
+    if report.guidance:
+        yield from _section("What you added", wording.guidance(report))
+    if report.turns:
         yield from _section("Consensus", wording.consensus(report))
         yield "## Remaining disagreements"
-        yield _table(report["disagreements"])
+        yield _table(wording.disagreements(report))
         yield from _section("Positions changed", wording.changes(report))
-        yield from _section("Open questions", report["open_questions"])
+        yield from _section("Open questions", report.open_questions)
         yield "## Sources"
-        yield _sources([*report["evidence"], *report["results"]], report["unchecked_sources"])
+        yield _sources([*report.evidence, *report.results], report.unchecked_sources)
     yield "---"
     yield markdown(wording.footer(report))
 
 
-def _table(points: list[Report]) -> str:
-    rows = [[wording.disputed(point), wording.view(point, "A"), wording.view(point, "B")] for point in points]
-    lines = [f"| {' | '.join(map(markdown, row))} |" for row in rows]
-    return "\n".join(["| Point | Side A | Side B |", "|---|---|---|", *lines]) if lines else "None."
+def _table(rows: list[list[wording.Cell]]) -> str:
+    if not rows:
+        return "None."
+    lines = ["| Point | Side A | Side B |", "|---|---|---|"]
+    for row in rows:
+        cells = ("<br>".join(map(markdown, cell)) for cell in row)
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
-def _analysis(turn: Report) -> Iterator[str]:
-    yield f"# Side {turn['side']}'s analysis"
-    yield f"Written alone, by {markdown_code(turn['model'])}."
+def _analysis(turn: Turn) -> Iterator[str]:
+    yield f"# Side {turn.side}'s analysis"
+    yield f"Written alone, by {markdown_code(turn.model)}."
     yield "## Position"
-    yield markdown(turn["position"])
-    for part in ("key_insights", "considerations", "recommendations"):
-        yield from _section(part.replace("_", " ").capitalize(), turn.get(part, []))
+    yield markdown(turn.position)
+    yield from _section("Key insights", turn.key_insights)
+    yield from _section("Considerations", turn.considerations)
+    yield from _section("Recommendations", turn.recommendations)
     yield "## Sources"
-    yield _turn_sources(turn)
-    yield from _section("Open questions", turn.get("open_questions", []))
+    yield _sources(turn.citations, turn.sources)
+    yield from _section("Open questions", turn.open_questions or [])
     yield "## Confidence"
-    yield markdown(f"{turn.get('confidence', 'Not stated')}. {turn.get('confidence_reason', '')}")
+    yield markdown(f"{turn.confidence or 'Not stated'}. {turn.confidence_reason or ''}")
     yield "## Suggested status"
-    yield turn.get("suggested_status", "Not stated.")
+    yield turn.suggested_status or "Not stated."
 
 
-def _transcript(report: Report) -> Iterator[str]:
-    framing = report["framing"]
-    yield f"# Transcript: {markdown(report['question'])}"
-    yield f"Asked as: {markdown(report['request'])}"
-    yield from (markdown(framing.get(part, "")) for part in ("context", "useful_answer"))
-    for part in ("relevant_files", "constraints", "ambiguities"):
-        yield from _section(part.replace("_", " ").capitalize(), framing.get(part, []))
-    for turn in report["turns"]:
-        yield f"## Round {turn['round']}, side {turn['side']} ({markdown_code(turn['model'])})"
-        yield from _turn(turn)
-    yield "## Commands" * bool(report["runs"])
-    for run in report["runs"]:
-        yield f"### {run['id']}: side {run['side']}, round {run['round']}, {run['ended']}"
-        yield _block(f"$ {run['command']}\n{run['output']}")
+def _transcript(report: DebateReport) -> Iterator[str]:
+    yield f"# Transcript: {markdown(report.question)}"
+    yield f"Asked as: {markdown(report.request)}"
+    if framing := report.framing:
+        yield markdown(framing.context)
+        yield markdown(framing.useful_answer)
+        yield from _section("Relevant files", framing.relevant_files)
+        yield from _section("Constraints", framing.constraints)
+        yield from _section("Ambiguities", framing.ambiguities)
+    # The sort is stable, so what the user said comes before its round.
+    events: list[Guidance | Turn] = [*report.guidance, *report.turns]
+    for event in sorted(events, key=lambda each: each.round):
+        if isinstance(event, Guidance):
+            yield from _guidance(event)
+        else:
+            yield from _turn(event)
+    if report.runs:
+        yield "## Commands"
+    for run in report.runs:
+        yield f"### {run.id}: side {run.side}, round {run.round}, {run.ended}"
+        yield _block(f"$ {run.command}\n{run.output}")
 
 
-def _turn(turn: Report) -> Iterator[str]:
-    said = [f"Position: {turn['position']}"] if turn["round"] == 1 else []
-    for response in turn.get("responses", []):
-        extras = {"Reservation": response.get("reservation"), "Changed by": response.get("changed_because")}
-        remarks = "".join(f" {name}: {text}" for name, text in extras.items() if text)
-        said.append(f"{response['id']}, {response['stance']}: {response.get('reason', '')}{remarks}")
-    if moved := turn.get("new_position"):
-        said.append(f"New position: {moved['text']} Changed by: {moved.get('changed_because', 'not stated')}")
-    said += [f"New point: {point['text']}" for point in turn.get("new_points", [])]
+def _guidance(guidance: Guidance) -> Iterator[str]:
+    said = []
+    if guidance.answer:
+        said += [f"Open question: {text}" for text in guidance.open_questions]
+        said.append(f"Answer: {guidance.answer}")
+    said += [f"New constraint: {text}" for text in guidance.constraints]
+    yield from _section(f"Before round {guidance.round}, you", said)
+
+
+def _turn(turn: Turn) -> Iterator[str]:
+    yield f"## Round {turn.round}, side {turn.side} ({markdown_code(turn.model)})"
+    said = []
+    if turn.round == 1:
+        said.append(f"Position: {turn.position}")
+    for response in turn.responses or []:
+        line = f"{response.id}, {response.stance}: {response.reason}"
+        if response.reservation:
+            line += f" Reservation: {response.reservation}"
+        if response.changed_because:
+            line += f" Changed by: {response.changed_because}"
+        said.append(line)
+    if moved := turn.new_position:
+        said.append(f"New position: {moved.text} Changed by: {moved.changed_because or 'not stated'}")
+    said += [f"New point: {point.text}" for point in turn.new_points]
     yield _list(map(markdown, said))
-    if any(turn.get(part) for part in ("evidence", "results", "sources")):
-        yield f"Sources:\n\n{_turn_sources(turn)}"
+    if turn.citations or turn.sources:
+        yield f"Sources:\n\n{_sources(turn.citations, turn.sources)}"
 
 
-def _turn_sources(turn: Report) -> str:
-    return _sources([*turn.get("evidence", []), *turn.get("results", [])], turn.get("sources", []))
-
-
-def _sources(items: list[Item], unchecked: list[str]) -> str:
-    rows = [
-        f"{'Checked' if each.checked else 'Failed the check'}: {markdown_code(each.place)} {markdown(each.remark)}"
-        + "".join(f"\n  - {markdown(output)}" for output in each.outputs)
-        for each in wording.cited(items)
-    ]
-    return _list([*rows, *(f"Not checked: {markdown_code(source)}" for source in unchecked)]) or "None."
+def _sources(items: Sequence[Citation], unchecked: Sequence[str]) -> str:
+    rows = []
+    for source in cited(items):
+        verdict = "Checked" if source.checked else "Failed the check"
+        outputs = "".join(f"\n  - {markdown(output)}" for output in source.outputs)
+        rows.append(f"{verdict}: {markdown_code(source.place)} {markdown(source.remark)}{outputs}")
+    rows += [f"Not checked: {markdown_code(source)}" for source in unchecked]
+    return _list(rows) or "None."
 
 
 def _section(title: str, entries: Iterable[str]) -> Iterator[str]:
