@@ -25,9 +25,8 @@ from ab_review.models.backend import Seat
 from ab_review.models.session import Session
 from ab_review.proofs.prover import open_prover
 from ab_review.records.report import Report
-from ab_review.review.part_review import Variant
 from ab_review.review.run import Circumstances, Review, Subject
-from ab_review.store import Cache, Store
+from ab_review.store import Store
 
 if TYPE_CHECKING:
     from ab_review.posting.thread import PullRequestThread

@@ -31,7 +31,14 @@ _LEFT_OUT = (
     "fix",
 )
 # What a small model writes here is filler, and each word costs a fraction of a second.
-_LEFT_EMPTY = {"strongest_point": "", "weakest_point": "", "position": "", "meant": [], "disagreements": [], "actions": []}
+_LEFT_EMPTY = {
+    "strongest_point": "",
+    "weakest_point": "",
+    "position": "",
+    "meant": [],
+    "disagreements": [],
+    "actions": [],
+}
 
 
 class Local:

@@ -43,5 +43,9 @@ def own_lines(lines: Sequence[SourceLine]) -> str:
 
 def proof_runs(proof: Proof) -> str:
     """What each run of a proof showed."""
-    runs = {"Before the change": proof.old, "After the change": proof.new, "With the fix that its author proposes": proof.patched}
+    runs = {
+        "Before the change": proof.old,
+        "After the change": proof.new,
+        "With the fix that its author proposes": proof.patched,
+    }
     return "\n".join(f"{name}, exit {run.exit}:\n{fence('output', run.output)}" for name, run in runs.items() if run)

@@ -93,7 +93,7 @@ def reading_tools(checker: Checker) -> list[Tool]:
     version = {"type": "string", "enum": ["new", "old"]}
     span: dict[str, schema.Schema] = {"path": _TEXT, "start": _NUMBER, "end": _NUMBER, "version": version}
     return [
-        Tool("read_file", "Read lines of a file.", span, ("path",), read_file),
+        Tool("read_file", f"Read lines of a file, {_MOST_LINES} at most.", span, ("path",), read_file),
         Tool("list_files", "List paths, by a pattern such as src/ or *.py.", {"pattern": _TEXT}, (), list_files),
         Tool(
             "search",

@@ -22,10 +22,9 @@ def find(model: str, may_download: bool, notify: Callable[[str], None]) -> Path:
                 return each
         raise NoModel(f"There is no model file {path}.", "Write local/ and then the path of a .gguf file.")
     import huggingface_hub as hub
+    from huggingface_hub import constants
 
-    import huggingface_hub.constants
-
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     if isinstance(cached := hub.try_to_load_from_cache(DEFAULT_REPOSITORY, DEFAULT_FILE), str):
         return Path(cached)
     if (fallback := _converted_path(FALLBACK)).exists():

@@ -11,7 +11,10 @@ _LONGEST = 5000
 _SHORTEST = 12
 _VALUE = rf"[\w+/.~!#$%^*?@-]{{{_SHORTEST},{_LONGEST}}}+=*+"
 # Where the value is on the next line: after an opening bracket or a continuation, or under YAML's `name:`.
-_GOES_ON = r"""[\w"' ]{0,60}(?:[=:(,][ =(|>\\-]{0,9})?\r?\n[ \t]{0,80}(?:["']?value["']?: *["']?|[bru]?["'`]|(?=\S+\r?$))"""
+_GOES_ON = (
+    r"""[\w"' ]{0,60}(?:[=:(,][ =(|>\\-]{0,9})?\r?\n[ \t]{0,80}"""
+    r"""(?:["']?value["']?: *["']?|[bru]?["'`]|(?=\S+\r?$))"""
+)
 _REST_OF_VALUE = r"""(?:[(\[{:=][^\s"'`<\\,;&]{0,200}+)?"""
 # What a person made up, where nothing but punctuation parts it from the word `password`.
 _PASSWORD = (
@@ -46,7 +49,7 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
     values = re.compile(_VALUE)
     for word in re.finditer(_TELLING, lowered):
         at = word.end()
-        if re.match(r"s?(?![a-z])|.*:", text[at : at + 2]) is None and not word[0].endswith(":"):
+        if not re.match(r"s?(?![a-z])", text[at : at + 2]) and not word[0].endswith(":"):
             continue  # such as `author`, `keyword` or `tokenize`
         if "[masked:" in lowered[max(word.start() - 20, 0) : word.start()].rpartition("]")[2]:
             continue
@@ -54,9 +57,9 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
         for found in values.finditer(line):
             if value := values.match(text, at + found.start()):
                 yield from _random_parts(text, value)
-        if len(line) < _REACH and (bridge := re.compile(_GOES_ON, re.MULTILINE).match(text, at)):
-            if value := values.match(text, bridge.end()):
-                yield from _random_parts(text, value)
+        bridge = re.compile(_GOES_ON, re.MULTILINE).match(text, at)
+        if bridge and (value := values.match(text, bridge.end())):
+            yield from _random_parts(text, value)
         if word[0] in ("password", "passwd") and (made_up := re.compile(_PASSWORD).match(text, at)):
             group = made_up.lastindex or 1
             if _is_made_up(made_up[group]):
