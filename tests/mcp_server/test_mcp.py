@@ -122,6 +122,8 @@ async def test_a_stalemate_in_markdown_across_a_stop_and_a_restart(shop, model, 
             standing = await agent("review_wait", **at)
         assert (await agent("review_end", outcome="consensus", **at))["outcome"] == "stalemate"
         assert (await agent("review_end", outcome="accepted", **at))["decision"]["by"] == "user"
+        taken = await agent("review_end", outcome="accepted", side="B", **at)
+        assert taken["decision"]["recommendation"] == HUNCH
     assert [(call.seat, round_of(call)) for call in model.calls] == [("c", 1), ("c", 2), ("c", 3)]
 
 

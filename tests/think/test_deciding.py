@@ -64,6 +64,7 @@ def test_an_answer_and_a_constraint_reopen_a_stalemate_and_reach_both_sides(thin
 
 def test_an_answer_outlives_a_stop_is_kept_once_and_may_change_nothing(think, model, stalemate):
     assert "no file gone.py" in think("--resume", stalemate, "Ten.", "--file", "gone.py").err
+    assert "over 20,000 characters" in think("--resume", stalemate, "x" * 20_001).err
     model.script(a=side(*A_ROUNDS), b=side(Http(400)))
     assert think("--resume", stalemate, "Two million.").code == 3
     model.script(b=side(*B_ROUNDS))
@@ -117,3 +118,11 @@ def test_a_debate_of_the_first_release_takes_an_answer(think, model, project):
     after = json.loads(stored.read_text())
     assert after["runs"] == before["runs"] and after["turns"][:2] == before["turns"][:2]
     assert after["usage"]["calls"] == before["usage"]["calls"] + 2
+
+
+def test_a_stored_debate_with_an_answer_and_a_side_opens(think, project):
+    stored = project.root / ".git/ab-review/debates/4567cdef.json"
+    stored.parent.mkdir(parents=True)
+    shutil.copy(CHECKOUT / "tests/samples/debate-v1-answered.json", stored)
+    out = think("--resume", "4567cdef").out
+    assert out.startswith("Your decision: Recompute it.") and "Before round 2, you answered: Two million." in out

@@ -4,7 +4,7 @@ import json
 import sys
 import venv
 
-from support.debate import agree, analysis, quote, side, turn
+from support.debate import QUOTE, agree, analysis, quote, side, turn
 from support.model import Says
 
 from ab_review import api
@@ -42,6 +42,16 @@ def test_a_private_file_reaches_no_prompt_tool_or_run(think, model, project, san
     assert "pay.py" in report["runs"][0]["output"] and report["evidence"][0]["status"] == "FILE_NOT_FOUND"
     assert "terms.py" not in model.calls[0].text
     assert "Zanzibar" not in json.dumps([report, *(call.body for call in model.calls)])
+
+
+def test_a_file_that_is_made_private_later_is_not_sent_again(think, model, project):
+    model.script(a=side(analysis("Subtract it.", evidence=[quote()]), turn(agree("B1"))), b=AGREES)
+    name = think("which?", "--file", "pay.py", "--format=json").json["id"]
+    assert QUOTE in model.calls[-1].text
+    project.write({".ab-review.toml": 'private = ["pay.py"]\n'})
+    model.calls.clear()
+    assert think("--resume", name, "Two million.").code == 0
+    assert len(model.calls) == 2 and not any("pay.py" in call.text or QUOTE in call.text for call in model.calls)
 
 
 def test_the_language_is_asked_for_in_every_call_and_is_remembered(think, model, project):

@@ -1,6 +1,6 @@
 """The ledger of points and stances that cross-review and debate share. Two sides propose; this decides.
 
-Nobody wins by attrition: silence changes no stance, and a reversal counts only with its reason.
+Silence changes no stance, and a reversal counts only with its reason.
 """
 
 import re
@@ -50,12 +50,13 @@ class Point:
 
     def reversals(self) -> list[Stance]:
         """Each counted change of position."""
-        return [
-            stance
-            for index, stance in enumerate(self.stances)
-            if (before := replace(self, stances=self.stances[:index]).latest(stance.side))
-            and before.agrees != stance.agrees
-        ]
+        held: dict[int, bool] = {}
+        reversals = []
+        for stance in self.stances:
+            if stance.side in held and held[stance.side] != stance.agrees:
+                reversals.append(stance)
+            held[stance.side] = stance.agrees
+        return reversals
 
     def take(self, stance: Stance) -> "Point":
         before = self.latest(stance.side)
@@ -73,10 +74,12 @@ class Point:
         """Two sides that concede to each other have swapped, so they still differ."""
         first, second = self.latest(0), self.latest(1)
         if first is None or second is None:
-            return "unanswered" if (first or second or self.stances[0]).agrees else "withdrawn"
+            alone = first or second or self.stances[0]
+            return "unanswered" if alone.agrees else "withdrawn"
         if first.agrees == second.agrees:
             return "agreed" if first.agrees else "withdrawn"
-        return "deadlocked" if rounds_done - self._stuck_since() + 1 >= DEADLOCK_ROUNDS else "disputed"
+        rounds_stuck = rounds_done - self._stuck_since() + 1
+        return "deadlocked" if rounds_stuck >= DEADLOCK_ROUNDS else "disputed"
 
     def _stuck_since(self) -> int:
         """The round in which the present dispute began, or last saw new evidence."""

@@ -11,6 +11,7 @@ from ab_review.mcp.arguments import Effort, Folder, Model, Text
 from ab_review.mcp.debates import Debates
 from ab_review.mcp.jobs import Result
 from ab_review.mcp.runner import Runner, progress_reporter
+from ab_review.records.debate_record import Side
 
 
 class DebateTools:
@@ -44,11 +45,15 @@ class DebateTools:
         flags = {"model": model, "effort": effort, "rounds": rounds}
         if resume:
             return await self._runner.run(ctx, lambda job: self.debates.resume(job, resume, flags))
-        given = {"question": question, "context": project_context}
-        lists = {"relevant_files": relevant_files, "constraints": constraints}
-        framing = written.read_request(input) | {key: value for key, value in (given | lists).items() if value}
+        from_text = written.read_request(input)
+        request = written.Request(
+            question=question or from_text.question,
+            context=project_context or from_text.context,
+            relevant_files=relevant_files or from_text.relevant_files,
+            constraints=constraints or from_text.constraints,
+        )
         return await self._runner.run(
-            ctx, lambda job: self.debates.begin(job, folder_of(working_dir), framing, flags, web, insist)
+            ctx, lambda job: self.debates.begin(job, folder_of(working_dir), request, flags, web, insist)
         )
 
     async def review_wait(
@@ -90,10 +95,13 @@ class DebateTools:
         ctx: Context,
         session_dir: str,
         outcome: Literal["consensus", "stalemate", "stopped", "skipped", "accepted"],
+        side: Annotated[
+            Side | None, Field(description="With accepted: the side that the user took. You are A.")
+        ] = None,
     ) -> Result:
         """End a debate and get its `summary` for the user. On a stalemate, ask them to decide.
 
         Whether it is a consensus or a stalemate is decided by code. The other three record the USER's word: stopped
-        (it can be resumed), skipped, or accepted (they took the recommendation as their decision).
+        (it can be resumed), skipped, or accepted (they took the recommendation, or a `side`, as their decision).
         """
-        return await self._runner.run(ctx, lambda _: self.debates.end(session_dir, outcome))
+        return await self._runner.run(ctx, lambda _: self.debates.end(session_dir, outcome, side))

@@ -13,7 +13,7 @@ from ab_review.evidence.ids import plain_id
 from ab_review.files import decode
 from ab_review.mcp import written
 from ab_review.mcp.jobs import Job, Result
-from ab_review.mcp.written import Data
+from ab_review.mcp.written import Data, Request
 from ab_review.records.base import to_data
 from ab_review.records.debate_record import Side
 from ab_review.records.debate_replies import Framing
@@ -63,7 +63,7 @@ class AgentDebate:
             analysis = decode(file.read_bytes())
         if analysis and not self.turns_taken("A"):
             reply = written.read_analysis(analysis, self.opened.workspace.mask)
-            with self.opened.held(_caller(job)) as debate:
+            with self.opened.held(job.caller) as debate:
                 debate.enter_callers_turn(1, reply)
 
     def take_reply(self, job: Job, text: str | Data) -> None:
@@ -73,7 +73,7 @@ class AgentDebate:
         points = replay(self.stored.record.turns).statements
         if unknown := [response.id for response in reply.responses if plain_id(response.id) not in points]:
             raise ReviewError(f"There is no point {unknown[0]}.", f"The points are: {', '.join(points)}.")
-        with self.opened.held(_caller(job)) as debate:
+        with self.opened.held(job.caller) as debate:
             debate.enter_callers_turn(self.turns_taken("A") + 1, reply)
 
     def standing(self) -> Result:
@@ -106,7 +106,7 @@ class AgentDebate:
         return facts | {"next": "cross_check", "reviewer": theirs, "reply_prompt": prompts.task("A", number)}
 
     def _review(self, job: Job) -> Result:
-        with self.opened.held(_caller(job)) as debate:
+        with self.opened.held(job.caller) as debate:
             debate.take_turn("B", self.turns_taken("B") + 1)
         return {}
 
@@ -123,8 +123,8 @@ class Debates:
         self._open: dict[str, AgentDebate] = {}
         self._roots: dict[str, Path] = {}
 
-    def begin(self, job: Job, place: Path, framing: Data, flags: Flags, web: bool, insist: bool) -> Result:
-        question = framing["question"].strip()
+    def begin(self, job: Job, place: Path, request: Request, flags: Flags, web: bool, insist: bool) -> Result:
+        question = request.question.strip()
         if not question:
             raise ReviewError("No question was given.", "Give `question`; ask the user only if none can be inferred.")
         try:
@@ -133,16 +133,16 @@ class Debates:
         except WrongCommand as error:
             raise ReviewError(error.cause, "Use `ab_review` or `cross_review`, or set `insist`.") from None
         with self._lock, ExitStack() as stack:
-            background = Background(framing["relevant_files"], framing["constraints"], web)
-            opened = OpenDebate.create(place, question, background, flags, _caller(job), caller_debates=True)
+            background = Background(request.relevant_files, request.constraints, web)
+            opened = OpenDebate.create(place, question, background, flags, job.caller, caller_debates=True)
             stack.enter_context(opened)
-            request = opened.record.request
-            with opened.held(_caller(job)) as debate:
-                debate.frame(Framing(request, context=opened.workspace.mask(framing["context"])))
+            masked = opened.record.request
+            with opened.held(job.caller) as debate:
+                debate.frame(Framing(masked, context=opened.workspace.mask(request.context)))
             current = self._keep(opened)
             stack.pop_all()
             standing = current.standing() if job.cancelled else self._go_on(current)
-            return standing | {"sharpened": wording.sharpened(request)}
+            return standing | {"sharpened": wording.sharpened(masked)}
 
     def resume(self, job: Job, session_dir: str, flags: Flags) -> Result:
         with self._at(session_dir) as current:
@@ -180,7 +180,9 @@ class Debates:
                 current.take_analysis(job, text)
             return self._go_on(current)
 
-    def end(self, session_dir: str, outcome: str) -> Result:
+    def end(self, session_dir: str, outcome: str, side: Side | None = None) -> Result:
+        if side and outcome != "accepted":
+            raise ReviewError("`side` is for the outcome `accepted`.", "Leave it out.")
         with self._at(session_dir) as current:
             stored = current.stored
             report = stored.report()
@@ -192,7 +194,7 @@ class Debates:
             if outcome == "skipped":
                 current.opened.skip()
             elif outcome == "accepted":
-                current.opened.accept()
+                current.opened.accept(side)
             stored.update(stopped=outcome == "stopped")
             current.stop_reviewer()
             return current.standing()
@@ -207,7 +209,7 @@ class Debates:
 
     def _remember(self, job: Job, current: AgentDebate, flags: Flags) -> None:
         """What is given holds for every later round."""
-        changes = current.opened.changes_for(flags, _caller(job))
+        changes = current.opened.changes_for(flags, job.caller)
         if changes and not current.stored.record.decision:
             current.stop_reviewer()
             current.stored.update(**changes)
@@ -246,7 +248,3 @@ class Debates:
         if current := self._open.pop(name, None):
             current.stop_reviewer()
             current.opened.close()
-
-
-def _caller(job: Job) -> Caller:
-    return Caller(job, warn=job.note, on_cancel=job.on_cancel)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 from ab_review import schema
@@ -26,16 +27,24 @@ _RESPONSE = re.compile(r"\W*([AB]\d+)\b[\]*`:.\s–—-]*(.*?)(?:\(?\bchanged[ _
 _SAME_AS = re.compile(r"(?<!not )(?<!not the )(?<!n't the )\bsame[ _]as\W+([AB]\d+)\b", re.IGNORECASE)
 
 
-def read_request(text: str) -> Data:
+@dataclass(frozen=True)
+class Request:
+    question: str
+    context: str
+    relevant_files: list[str]
+    constraints: list[str]
+
+
+def read_request(text: str) -> Request:
     """The fields of `review_begin`, from one text with the keys QUESTION, PROJECT_CONTEXT and so on."""
     parts = _sections(text, _REQUEST)
     files = [name.strip("` ") for row in parts.get("relevant_files", "").split("\n") for name in row.split(",")]
-    return {
-        "question": parts.get("question") or parts[""],
-        "context": parts.get("project_context", ""),
-        "relevant_files": [_BULLET.sub("", name).strip("`") for name in files if stated(name)],
-        "constraints": _entries(parts.get("constraints", "")),
-    }
+    return Request(
+        question=parts.get("question") or parts[""],
+        context=parts.get("project_context", ""),
+        relevant_files=[_BULLET.sub("", name).strip("`") for name in files if stated(name)],
+        constraints=_entries(parts.get("constraints", "")),
+    )
 
 
 def read_analysis(written: str | Data, mask: Callable[[str], str]) -> Analysis:

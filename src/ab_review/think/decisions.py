@@ -10,6 +10,7 @@ from ab_review.think.report import build_report
 from ab_review.think.stored import StoredDebate, now
 
 ROUNDS_AFTER_GUIDANCE = 3  # to weigh it, to answer a position that it led to, and to settle
+_LONGEST_GUIDANCE = 20_000  # characters. It is in every later prompt, and cannot be taken back
 
 
 def guide(stored: StoredDebate, answer: str, constraints: Sequence[str], rounds: int | None) -> None:
@@ -18,6 +19,9 @@ def guide(stored: StoredDebate, answer: str, constraints: Sequence[str], rounds:
     if record.decision:
         cause = f"You {record.decision.kind} debate {record.id}, so it takes no answer or constraint."
         raise ReviewError(cause, "Start a new debate, with that in its question.")
+    if len(answer) + sum(map(len, constraints)) > _LONGEST_GUIDANCE:
+        cause = f"The answer and constraints are over {_LONGEST_GUIDANCE:,} characters."
+        raise ReviewError(cause, "Put the detail in a file of the repository, and name it with --file.")
     added = [text for text in dict.fromkeys(constraints) if text not in record.constraints]
     if report.status == "unfinished" and record.guidance and record.guidance[-1].answer == answer:
         answer = ""  # the same command again, after a stop
