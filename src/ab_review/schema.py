@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from ab_review.files import bundled
@@ -61,6 +62,11 @@ def known_fields(data: Any, schema: Schema) -> Any:
     if isinstance(data, list) and "items" in schema:
         return [known_fields(item, schema["items"]) for item in data]
     return data
+
+
+def prepare() -> None:
+    """Importing jsonschema takes as long as all our other start-up, so it is best done while a model is thinking."""
+    import_module("jsonschema")
 
 
 def problems(data: Any, schema: Schema) -> list[str]:

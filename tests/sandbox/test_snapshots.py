@@ -12,7 +12,7 @@ from ab_review.config import Settings
 from ab_review.errors import ReviewError
 from ab_review.files import cache_folder
 from ab_review.git.repo import Repo
-from ab_review.sandbox import Sandbox, open_folder, pool
+from ab_review.sandbox import Sandbox, pool
 
 LISTING = "find . ~ $TMPDIR/left -printf '%p %y %m %l\\n' | sort; grep -r '' . | sort"
 
@@ -155,12 +155,3 @@ def test_a_damaged_record_or_an_unusable_cache_costs_only_time(tree, open_sandbo
     assert open_sandbox().run(tree, "cat a.txt").output == "one\n"
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path.home() / ".gitconfig"))
     assert open_sandbox().run(tree, "cat a.txt").output == "one\n"
-
-
-def test_a_plain_folder(open_sandbox, tmp_path):
-    folder = Project(tmp_path / "plain")
-    folder.write({"a.txt": "one\n", ".env": "", "node_modules/dep/index.js": "dep"})
-    with open_folder(folder.root) as (repo, tree), Sandbox(repo, Settings()) as sandbox:
-        run = sandbox.run(tree, "cat a.txt node_modules/dep/index.js; rm a.txt; ls -A")
-    assert run.output == "one\ndepnode_modules\n"
-    assert sorted(path.name for path in folder.root.iterdir()) == [".env", "a.txt", "node_modules"]

@@ -2,10 +2,10 @@
 
 import math
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 from ab_review.config import Settings
 from ab_review.evidence.check import Checker

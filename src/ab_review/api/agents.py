@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from ab_review import config
 from ab_review.api.reviews import open_scope
 from ab_review.api.setup import Caller, load_settings
@@ -22,14 +24,14 @@ def open_agent_scope(
 ) -> Iterator[tuple[Target, Settings]]:
     with open_scope(scope, folder, flags, caller) as (target, _):
         comparison, settings = committed_gate(target.repo, target.comparison, flags, Caller())
-        yield replace(target, comparison=comparison), settings
+        yield structs.replace(target, comparison=comparison), settings
 
 
 def committed_gate(
     repo: Repo, comparison: Comparison, flags: Mapping[str, Any], caller: Caller
 ) -> tuple[Comparison, Settings]:
     """Uncommitted work gets its policy, rules and waivers from a commit, and is never posted."""
-    comparison = replace(comparison, policy=comparison.policy or repo.find("HEAD") or repo.empty_tree)
+    comparison = structs.replace(comparison, policy=comparison.policy or repo.find("HEAD") or repo.empty_tree)
     settings = load_settings(repo, flags, caller, comparison.policy)
     if comparison.uncommitted:
         settings = replace(settings, waivers="target", post=False)

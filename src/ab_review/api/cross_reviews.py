@@ -28,6 +28,7 @@ from ab_review.git.scopes import Scope
 from ab_review.models.choose import Chooser
 from ab_review.models.session import Session
 from ab_review.proofs.prover import open_prover
+from ab_review.records.base import Record
 from ab_review.records.cross import CrossReview, Decision, Reviewer, Subject
 from ab_review.records.notes import NoteContent
 from ab_review.records.report import Notice
@@ -76,8 +77,7 @@ def open_cross_review(
             yield CrossRun(target, session, chooser, options)
 
 
-@dataclass(frozen=True)
-class _Options:
+class _Options(Record, frozen=True):
     vault: Path  # where `reviews/` goes
     daily_note: bool
     most_rounds: int

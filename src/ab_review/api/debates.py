@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +13,7 @@ from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.files import user_path
 from ab_review.git.repo import Repo
+from ab_review.records.base import Record
 from ab_review.records.debate import DebateReport, ListedDebate
 from ab_review.records.debate_record import CALLER, DEFAULT_ROUNDS, DebateRecord, Side
 from ab_review.render.debate.folder import documents
@@ -27,8 +28,7 @@ from ab_review.think.workspace import Workspace
 Flags = Mapping[str, Any]
 
 
-@dataclass(frozen=True)
-class Background:
+class Background(Record, frozen=True):
     """What the user gives beside the question, at the start or on a resume."""
 
     files: Sequence[str] = ()

@@ -1,7 +1,7 @@
 """What `doctor` finds out about the models: who would sit where, and whether each answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from ab_review import schema
@@ -12,16 +12,15 @@ from ab_review.models.backend import Seat
 from ab_review.models.choose import Chooser
 from ab_review.models.live_check import LiveResult
 from ab_review.models.tally import unknown_price
+from ab_review.records.base import Record
 
 
-@dataclass(frozen=True)
-class Seating:
+class Seating(Record, frozen=True):
     destinations: dict[Seat, str]
     remarks: list[str]
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Record, frozen=True):
     results: list[LiveResult]
     notices: list[str]  # what a seat turned out not to take
 

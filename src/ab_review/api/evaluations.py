@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import structs
 
 from ab_review import __version__
 from ab_review.api.reviews import open_subject
@@ -18,6 +20,7 @@ from ab_review.models import catalog
 from ab_review.models.ask import Question, ask
 from ab_review.models.session import Session
 from ab_review.proofs import permission
+from ab_review.records.base import Record
 from ab_review.records.evaluation import Method, SingleReply, TrialFinding
 from ab_review.records.evidence import Evidence
 from ab_review.records.report import Usage
@@ -33,14 +36,12 @@ from ab_review.store import Cache, content_key
 _WHOLE_OUTPUT = Limits(kept=Limits().output)
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Record, frozen=True):
     key: str  # the same for as long as an earlier outcome still holds
     costs: dict[Method, float | None]
 
 
-@dataclass(frozen=True)
-class MethodResult:
+class MethodResult(Record, frozen=True):
     """What any of the methods said of a change."""
 
     blocked: bool
@@ -120,7 +121,7 @@ class Reviewer:
             case "without_proofs":
                 unproved = replace(settings, prove="off", fail_on=_without_proofs(settings.fail_on))
                 result = self._debate(change, unproved, None, Variant())
-                return replace(result, evidence=self._proved(change, result.evidence))
+                return structs.replace(result, evidence=self._proved(change, result.evidence))
             case "single_pass":
                 return self._single_pass(change)
 

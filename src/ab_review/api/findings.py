@@ -1,6 +1,5 @@
 """What a person does with a branch's findings, with no model: list those that are open, and waive one."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from ab_review.evidence.waivers import waiver_for
 from ab_review.git.capture import capture
 from ab_review.git.repo import Repo
 from ab_review.git.scopes import Scope, between, compare
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.tracking import TrackedFinding
@@ -25,8 +25,7 @@ from ab_review.review.waiver_file import add_waiver, waivers_at
 from ab_review.store import Store
 
 
-@dataclass(frozen=True)
-class Dismissal:
+class Dismissal(Record, frozen=True):
     finding: Finding
     place: Evidence
     added: bool  # false if the waiver was there already

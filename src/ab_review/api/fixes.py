@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from ab_review.api.lookup import look_up
@@ -22,14 +21,14 @@ from ab_review.proofs.patches import PatchedFile, apply_patch
 from ab_review.proofs.paths import Unusable, checked_path
 from ab_review.proofs.prover import open_prover
 from ab_review.proofs.working_tree import Write
+from ab_review.records.base import Record
 from ab_review.records.findings import Finding
 from ab_review.records.proofs import Outcome, Proof, Replacement
 
 _EXIT_CODES: dict[Answer, int] = {"passes": 0, "fails": 1, "unknown": 3}
 
 
-@dataclass(frozen=True)
-class ProofRun:
+class ProofRun(Record, frozen=True):
     finding: Finding
     proof: Proof
     answer: Answer
@@ -41,8 +40,7 @@ class ProofRun:
         return _EXIT_CODES[self.answer]
 
 
-@dataclass(frozen=True)
-class AppliedFix:
+class AppliedFix(Record, frozen=True):
     finding: Finding
     replacements: list[Replacement]  # what was changed, with the test as a file that had no lines
     test_path: str | None

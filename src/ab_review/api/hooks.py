@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from msgspec import structs
@@ -24,14 +24,14 @@ from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo
 from ab_review.models.choose import Chooser
 from ab_review.records.background import Job
+from ab_review.records.base import Record
 from ab_review.records.report import Report
 
 # Under the framework, unstaged edits are stashed while we run, and a caller that gives up and kills it leaves them so.
 _COMMIT_TIMEOUT = 100
 
 
-@dataclass(frozen=True)
-class Started:
+class Started(Record, frozen=True):
     """The review runs in the background, and the commit does not wait."""
 
 

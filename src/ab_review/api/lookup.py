@@ -1,13 +1,13 @@
 """From the name that a person gives a finding to the finding."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from ab_review.api.setup import Caller
 from ab_review.errors import ReviewError
 from ab_review.evidence.ids import plain_id
 from ab_review.git.repo import Repo
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.report import Report
@@ -17,8 +17,7 @@ from ab_review.store import Store, read_report
 _SHORTEST_KEY = 6
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(Record, frozen=True):
     """The findings of one review, branch or pull request."""
 
     name: str
@@ -27,8 +26,7 @@ class Listing:
     foreign: bool  # whether its proofs are about someone else's code, or came from another machine
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Record, frozen=True):
     finding: Finding
     listing: Listing
 

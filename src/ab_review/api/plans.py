@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from ab_review.api.reviews import open_subject
 from ab_review.api.setup import Caller, open_session
 from ab_review.config import Settings
@@ -24,7 +26,7 @@ def plan_review(target: Target, settings: Settings, caller: Caller) -> Plan:
     store = Store(target.repo.common_dir, target.repo.git_dir)
     if settings.prove == "on":
         settings = replace(settings, prove="auto")
-    never_asks = replace(caller, confirm=lambda _: False)
+    never_asks = structs.replace(caller, confirm=lambda _: False)
     with (
         open_session(settings, store.cache, never_asks) as (session, chooser),
         open_subject(change, session, (), waiting=True) as subject,

@@ -4,7 +4,6 @@ import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +15,17 @@ from ab_review.git.repo import Repo, config_entries
 from ab_review.git.scopes import Scope
 from ab_review.models.choose import Chooser
 from ab_review.models.session import Progress, Session, Silent
+from ab_review.records.base import Record
 from ab_review.store import Cache
 
 _TARGET_NEEDED = {"range": "A..B", "lines": "FILE:10-40", "pr": "its URL"}
 _MOST_TARGETS = {"staged": 0, "unstaged": 0, "uncommitted": 1, "commit": 1, "branch": 1, "range": 1, "pr": 1}
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(Record, frozen=True):
     """Whoever asked for the work. The default is a program, which is told nothing and asked nothing."""
 
-    progress: Progress = field(default_factory=Silent)
+    progress: Progress = Silent()
     warn: Callable[[str], None] = lambda _: None
     confirm: Callable[[str], bool] = lambda _: False
     on_cancel: Callable[[Callable[[], None]], None] = lambda _: None  # takes what to call if the caller gives up

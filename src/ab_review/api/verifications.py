@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +14,14 @@ from ab_review.errors import ReviewError
 from ab_review.evidence.patterns import matcher
 from ab_review.git import privacy
 from ab_review.git.repo import NotARepository, Repo
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.report import Report
 from ab_review.review.citations import LARGEST_INPUT, read_citations
 from ab_review.review.verify import Verifier
 
 
-@dataclass(frozen=True)
-class Verification:
+class Verification(Record, frozen=True):
     evidence: list[Evidence]
     items: list[dict[str, Any]]  # the same, with any fields of their author's own
     notices: list[str]

@@ -1,17 +1,18 @@
 """What is left to review of the jobs that have queued up: commits in a row become one change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec.structs import replace
 
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo
 from ab_review.records.background import Job
+from ab_review.records.base import Record
 
 _RECENT = 200  # commits and reflog entries in which a job's commit is looked for
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Record, frozen=True):
     jobs: tuple[Job, ...]  # oldest first; the last one's record stands for them all
     comparison: Comparison
 

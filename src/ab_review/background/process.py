@@ -13,7 +13,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +23,7 @@ from ab_review.models.backend import Seat
 from ab_review.models.hosted.protocol import command
 from ab_review.models.session import Progress
 from ab_review.records.background import Job
+from ab_review.records.base import Record
 from ab_review.records.report import Report
 
 _CARRY_ON = b"!"
@@ -31,21 +31,18 @@ _CANCEL_SECONDS = 5
 _LONGEST_WAIT = 1.0  # seconds at a time, so that any timeout fits the system's timers
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(Record, frozen=True):
     job: Job
     settings: Settings
     common_dir: Path
 
 
-@dataclass(frozen=True)
-class _Doing:
+class _Doing(Record, frozen=True):
     seat: Seat
     activity: str
 
 
-@dataclass(frozen=True)
-class _Note:
+class _Note(Record, frozen=True):
     text: str
 
 

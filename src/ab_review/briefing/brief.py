@@ -6,7 +6,6 @@ It names no scope, branch, commit or time, so the same change is the same text w
 import posixpath
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,6 +21,7 @@ from ab_review.git.change import FileChange
 from ab_review.models import catalog
 from ab_review.models.backend import Seat
 from ab_review.models.prompt import fence, path_label
+from ab_review.records.base import Record
 from ab_review.store import Cache, content_key
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ _MOST_GROUPS = 2000
 _LARGEST_DIFF, _LEAST_CONTEXT, _MOST_CONTEXT, _MOST_RULES, _OTHER_PATHS = 100_000, 9000, 24_000, 12_000, 800
 
 
-@dataclass(frozen=True)
-class Brief:
+class Brief(Record, frozen=True):
     part: Part
     text: str
     related: tuple[str, ...]

@@ -1,7 +1,6 @@
 """Asking again in halves when a part does not fit a model's window."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from ab_review.briefing.brief import Brief, Briefing
@@ -9,6 +8,7 @@ from ab_review.briefing.parts import Part, halves
 from ab_review.errors import Overflow
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
+from ab_review.records.base import Record
 from ab_review.store import content_key
 
 T = TypeVar("T")
@@ -16,16 +16,14 @@ T = TypeVar("T")
 _MOST_SHRINK = 64
 
 
-@dataclass(frozen=True)
-class Unfit:
+class Unfit(Record, frozen=True):
     """A part that overflowed however small it was cut."""
 
     part: Part
     error: Overflow
 
 
-@dataclass(frozen=True)
-class Halving(Generic[T]):
+class Halving(Record, Generic[T], frozen=True):
     """`attempt` takes a brief and how many times smaller than usual it is. It may raise `Overflow`."""
 
     session: Session

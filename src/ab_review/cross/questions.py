@@ -1,7 +1,6 @@
 """What a reviewer is asked about one part. Neither is told which model the other is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 
 from ab_review import schema
@@ -14,6 +13,7 @@ from ab_review.models import tools
 from ab_review.models.ask import Question
 from ab_review.models.prompt import fence, ground_rules, own_lines, path_label, prompt_file, proof_runs, severities
 from ab_review.proofs.prover import Prover
+from ab_review.records.base import Record
 from ab_review.records.cross import FindingOutcome, Remark
 from ab_review.records.cross_discussion import ReviewerReply, Topic
 from ab_review.records.evidence import Evidence
@@ -31,8 +31,7 @@ _OUTCOMES: dict[FindingOutcome, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Questions:
+class Questions(Record, frozen=True):
     checker: Checker
     snapshot: TreeSnapshot
     prover: Prover

@@ -1,7 +1,6 @@
 """Carrying a note's findings into a new revision of the code. Each keeps its id."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -10,15 +9,14 @@ from ab_review.cross.discussion import Discussion
 from ab_review.evidence.check import Checker
 from ab_review.git.capture import Change
 from ab_review.proofs.prover import Prover
-from ab_review.records.base import from_data, to_data
+from ab_review.records.base import Record, from_data, to_data
 from ab_review.records.cross import STANDING, FindingOutcome, Mending, Revision
 from ab_review.records.cross_discussion import History, Topic
 from ab_review.records.evidence import Claim, Evidence
 from ab_review.records.scales import at_least
 
 
-@dataclass(frozen=True)
-class NewCode:
+class NewCode(Record, frozen=True):
     change: Change
     parts: Sequence[Part]
     checker: Checker

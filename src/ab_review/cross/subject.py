@@ -1,8 +1,9 @@
 """What a cross-review is about: the name of its note, its description, and the change without our own notes."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ab_review.forge.scope import Target
 from ab_review.git.change import Comparison

@@ -1,8 +1,9 @@
 """Taking turns: a reviewer reads each part that needs it, until the discussion is over."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from ab_review.briefing.brief import Brief, Briefing
 from ab_review.briefing.overflow import Halving, Unfit

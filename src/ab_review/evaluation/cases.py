@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ab_review import schema
 from ab_review.config import read_toml

@@ -4,11 +4,11 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from ab_review.briefing.outline import is_test
 from ab_review.evaluation.cases import tree_with
 from ab_review.evaluation.history import Commit
+from ab_review.records.base import Record
 
 # Takes a tree and a shell command, and gives the output; None if the run hit a limit.
 RunInSandbox = Callable[[str, str], str | None]
@@ -21,12 +21,11 @@ _TAP_LINE = re.compile(r"(?m)^ *(?:# (.*)|(ok|not ok) \d+ ?(.*))$")
 _TAP_NOT_COUNTED = re.compile(r"(?i)# (?:skip|todo)")
 
 
-@dataclass(frozen=True)
-class Results:
+class Results(Record, frozen=True):
     """A test that is in neither set was not reached."""
 
-    passed: set[str] = field(default_factory=set)
-    failed: set[str] = field(default_factory=set)
+    passed: set[str] = set()
+    failed: set[str] = set()
 
 
 class FixTests:

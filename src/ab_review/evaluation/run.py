@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +12,12 @@ from ab_review.evaluation.figures import summarise
 from ab_review.evaluation.scoring import score
 from ab_review.git.capture import Change, capture
 from ab_review.git.repo import Repo
-from ab_review.records.base import from_data, to_data
+from ab_review.records.base import Record, from_data, to_data
 from ab_review.records.evaluation import CaseResult, EvaluationResult, LabelledCase, Method, TrialOutcome
 from ab_review.store import Cache, content_key
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Record, frozen=True):
     """One case, put to one method."""
 
     case: LabelledCase

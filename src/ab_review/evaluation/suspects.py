@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ab_review.evaluation.history import Commit
 from ab_review.git.repo import path_text
+from ab_review.records.base import Record
 
 _HASH = re.compile(r"\b[0-9a-f]{7,64}\b")
 _BLAMED_NUMBER = re.compile(r"(?i)\b(?:regress\w*|introduced|caused|broken?)\b[^\n#]{0,30}#(\d+)")
@@ -14,8 +14,7 @@ _OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
 _BLAME_ENTRY = re.compile(r"(?ms)^([0-9a-f]{40,64}) (\d+) \d+ (\d+)$.*?^filename (.*?)$")
 
 
-@dataclass(frozen=True)
-class Suspect:
+class Suspect(Record, frozen=True):
     commit: str
     lines: tuple[str, ...]  # FILE:10-12, as numbered in that commit
     direct: bool  # false if it only wrote a line beside those that the fix added

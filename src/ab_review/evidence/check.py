@@ -4,7 +4,6 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -16,6 +15,7 @@ from ab_review.evidence.locate import Haystack, Span, dense
 from ab_review.evidence.masks import MARK
 from ab_review.evidence.readings import Reading, Side, readings
 from ab_review.evidence.snapshot import Source, split_lines
+from ab_review.records.base import Record
 from ab_review.records.evidence import Claim, Evidence, Location, QuoteStatus, SourceLine, Version
 from ab_review.records.proofs import Proof
 
@@ -30,8 +30,7 @@ _MISCUT = "the quote starts or ends inside a name, number or operator, or its sp
 _TOO_SLIGHT = f"too slight to identify a place: under {SLIGHT} characters, and not on the stated line"
 
 
-@dataclass(frozen=True, slots=True)
-class _Match:
+class _Match(Record, frozen=True):
     version: Version
     spans: list[Span]
     also_removed: list[Span]

@@ -1,18 +1,17 @@
 """The gate: which findings block, and the status that follows."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.report import GateResult, Status
 from ab_review.records.scales import RECOMMENDATIONS, SEVERITIES, Recommendation, Severity, at_least, worst
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Record, frozen=True):
     status: Status
     findings: list[Finding]  # with `blocks` set; those that block first, then by severity
     gate: GateResult

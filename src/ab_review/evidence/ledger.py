@@ -4,8 +4,11 @@ Silence changes no stance, and a reversal counts only with its reason.
 """
 
 import re
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec.structs import replace
+
+from ab_review.records.base import Record
 
 Standing = Literal[
     "unanswered",  # the other side has taken no stance
@@ -24,8 +27,7 @@ def stated(text: str | None) -> str:
     return "" if not text or _NO_REASON.fullmatch(text) else text.strip()
 
 
-@dataclass(frozen=True)
-class Stance:
+class Stance(Record, frozen=True):
     side: int  # 0 or 1
     round: int
     agrees: bool  # with the point itself, whoever raised it
@@ -34,8 +36,7 @@ class Stance:
     new_evidence: bool = False  # restarts the count toward a deadlock
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Record, frozen=True):
     id: str
     significant: bool  # only significant points keep the rounds going
     stances: tuple[Stance, ...]  # those that count, in order; the first is the author's, who agrees
@@ -94,8 +95,7 @@ class Point:
         return since
 
 
-@dataclass(frozen=True)
-class Ledger:
+class Ledger(Record, frozen=True):
     points: tuple[Point, ...] = ()
 
     def get(self, point_id: str) -> Point | None:

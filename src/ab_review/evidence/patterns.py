@@ -7,15 +7,15 @@ gitignore libraries make, backtracks without bound on `*a*a*a*a*a*a*a*a*b`.
 import fnmatch
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from unicodedata import normalize
+
+from ab_review.records.base import Record
 
 PathTest = Callable[[str], bool]
 _ESCAPABLE = "[]*?!# \\"
 
 
-@dataclass(frozen=True)
-class _Pattern:
+class _Pattern(Record, frozen=True):
     names: tuple[PathTest | None, ...]  # None stands for `**`: any number of folders
     negated: bool
     folders_only: bool

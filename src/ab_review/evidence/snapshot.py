@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Literal, Protocol
 
 from ab_review.evidence.long_lines import LONG_LINE, shorten
-from ab_review.evidence.patterns import matcher as matcher
 
 Version = Literal["new", "old"]
 

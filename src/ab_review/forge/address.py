@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from ab_review.errors import ReviewError
+from ab_review.records.base import Record
 
 Forge = Literal["github", "gitlab", "gitea"]
 
@@ -15,8 +17,7 @@ _NAME = r"/(?!\.\.?/|-/)[\w.~+-]+"
 _NUMBER = r"/(?P<number>[1-9][0-9]{0,9})(?:\.diff|\.patch)?(?:/.*)?"
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Record, frozen=True):
     """How one forge spells its addresses."""
 
     name: str
@@ -63,8 +64,7 @@ _FORMS = (
 )
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(Record, frozen=True):
     forge: Forge
     origin: str  # scheme, host and port
     root: str  # the path that the forge is served under, if any

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ab_review.forge.address import Address, parse
 from ab_review.records.base import Record
 
 
-@dataclass(frozen=True)
-class CiPull:
+class CiPull(Record, frozen=True):
     address: Address
     head: str  # the commit that the job was started for, if CI names it; the checkout may be a merge of it
 

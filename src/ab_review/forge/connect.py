@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+
+from msgspec.structs import replace
 
 from ab_review.evidence import masks
 from ab_review.forge import markers
@@ -20,6 +21,7 @@ from ab_review.forge.interface import Poster, Reader
 from ab_review.forge.pull import Pull
 from ab_review.forge.refusals import Denied
 from ab_review.forge.tokens import Token, how_to_log_in
+from ab_review.records.base import Record
 
 _SHORTEST_SECRET = 8
 _FORGES: dict[Forge, tuple[Callable[[Client], Reader], Callable[[Client], Poster]]] = {
@@ -29,8 +31,7 @@ _FORGES: dict[Forge, tuple[Callable[[Client], Reader], Callable[[Client], Poster
 }
 
 
-@dataclass(frozen=True)
-class Connection:
+class Connection(Record, frozen=True):
     client: Client
     reader: Reader
     poster: Poster

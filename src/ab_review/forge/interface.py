@@ -1,23 +1,21 @@
 """What each forge provides, and the values that cross that line."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 from ab_review.forge.pull import Comment, Pull
+from ab_review.records.base import Record
 
 DELETED_USER = "a deleted user"
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(Record, frozen=True):
     login: str
     id: int = 0
     role: str = ""  # what the forge says of it beside a comment, in the forge's own words
 
 
-@dataclass(frozen=True)
-class PostedComment:
+class PostedComment(Record, frozen=True):
     """A comment as it stands on the forge, unmasked, with what is needed to edit it."""
 
     id: int
@@ -26,8 +24,7 @@ class PostedComment:
     thread: str = ""  # where a thread has an id of its own
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(Record, frozen=True):
     """A line of the pull request's diff. An added line has no `old_line`, and a removed one no `new_line`."""
 
     path: str
@@ -37,8 +34,7 @@ class Position:
     lines_above: int = 0  # how many more lines a suggestion replaces
 
 
-@dataclass(frozen=True)
-class InlineDraft:
+class InlineDraft(Record, frozen=True):
     key: str  # of its finding
     position: Position
     body: str

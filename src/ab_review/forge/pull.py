@@ -1,12 +1,10 @@
 """A pull request as plain values, the same from every forge."""
 
-from dataclasses import dataclass
-
 from ab_review.forge.address import Address
+from ab_review.records.base import Record
 
 
-@dataclass(frozen=True)
-class Comment:
+class Comment(Record, frozen=True):
     author: str
     body: str
     created: str
@@ -15,8 +13,7 @@ class Comment:
     state: str = ""  # such as `approved` or `resolved`
 
 
-@dataclass(frozen=True)
-class Pull:
+class Pull(Record, frozen=True):
     address: Address  # under the project's present name, if it was renamed
     title: str
     body: str

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ab_review.forge.address import parse
 from ab_review.forge.clones import cached_clone, prune_clones
@@ -14,10 +15,10 @@ from ab_review.forge.tokens import Token, find_token
 from ab_review.git.change import Comparison
 from ab_review.git.repo import NotARepository, Repo
 from ab_review.git.scopes import Scope, between, compare, limit, merge_base
+from ab_review.records.base import Record
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Record, frozen=True):
     repo: Repo
     comparison: Comparison
     pull: Pull | None = None

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
@@ -11,13 +10,12 @@ from ab_review.evidence.snapshot import Source, split_lines
 from ab_review.git import diff, privacy
 from ab_review.git.change import Comparison, FileChange
 from ab_review.git.coverage import PRIVATE, Coverage
-from ab_review.git.policy import read_policy_side as read_policy_side
 from ab_review.git.repo import Repo
 from ab_review.git.snapshot import TreeSnapshot
+from ab_review.records.base import Record
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Record, frozen=True):
     comparison: Comparison
     files: tuple[FileChange, ...]
     snapshot: TreeSnapshot

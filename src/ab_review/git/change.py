@@ -1,11 +1,11 @@
 """A change as plain values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ab_review.evidence.long_lines import LONG_LINE, cut
 from ab_review.evidence.snapshot import Source
+from ab_review.records.base import Record
 
 LONGEST_LINE = 100_000  # characters that are shown of a changed line
 _OF_LONG_CONTEXT = 500  # and of a long line beside the change
@@ -18,8 +18,7 @@ class Line(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Hunk:
+class Hunk(Record, frozen=True):
     """`marks` has one of space, `+` and `-` for each line. The text stays in the snapshot, where it gets masked."""
 
     old_start: int
@@ -51,8 +50,7 @@ def _span(start: int, count: int) -> str:
     return f"{start},{count}" if count else f"{start - 1},0"
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(Record, frozen=True):
     path: str
     kind: str  # added, deleted, modified, renamed or selected
     hunks: tuple[Hunk, ...] = ()
@@ -83,8 +81,7 @@ class FileChange:
         )
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Record, frozen=True):
     """What a scope comes down to: two trees, and where its policy and history are."""
 
     kind: str

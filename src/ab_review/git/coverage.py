@@ -5,7 +5,8 @@ change cannot bring about. Anything else is `unread`, which makes the review inc
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec.structs import replace
 
 from ab_review.config import Settings
 from ab_review.errors import Incomplete
@@ -18,6 +19,7 @@ from ab_review.git.content import is_binary
 from ab_review.git.notebooks import is_notebook
 from ab_review.git.privacy import Privacy
 from ab_review.git.snapshot import LARGEST_READ, SUBMODULE, SYMLINK, Delta, Entry, TreeSnapshot
+from ab_review.records.base import Record
 
 PRIVATE = "private"
 EXCLUDED = "excluded by the `exclude` setting"
@@ -26,8 +28,7 @@ _MARKS: dict[Version, str] = {"new": "+", "old": "-"}
 _MODES = {"100644": "regular file", "100755": "executable", SYMLINK: "symlink", SUBMODULE: "submodule"}
 
 
-@dataclass(frozen=True)
-class _Content:
+class _Content(Record, frozen=True):
     """One version of a file. It has no text if it is binary, too large or not there."""
 
     text: str | None = None

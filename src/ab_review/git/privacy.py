@@ -1,7 +1,6 @@
 """Which files are private. Every list of patterns adds to the others, and a change cannot hide behind its own."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 
 from ab_review import config
@@ -11,15 +10,15 @@ from ab_review.git.change import Comparison
 from ab_review.git.policy import read_policy_side
 from ab_review.git.repo import Repo
 from ab_review.git.snapshot import Delta, TreeSnapshot
+from ab_review.records.base import Record
 
 Patterns = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Privacy:
+class Privacy(Record, frozen=True):
     covers: PathTest = lambda _: False
     patterns: tuple[Patterns, ...] = ()
-    disputed: dict[str, str] = field(default_factory=dict)  # withheld only through the change's own doing, and how
+    disputed: dict[str, str] = {}  # withheld only through the change's own doing, and how
 
 
 def in_working_tree(repo: Repo, settings: config.Settings) -> PathTest:

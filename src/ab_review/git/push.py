@@ -1,6 +1,6 @@
 """What a push adds to its remote."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo

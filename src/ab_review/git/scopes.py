@@ -6,12 +6,14 @@ import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ab_review.errors import ReviewError
 from ab_review.git.change import UNCOMMITTED_KINDS, Comparison
 from ab_review.git.repo import QUIETLY, Repo
+from ab_review.records.base import Record
 
 _CI_TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME")
 _FULL_CLONE = "(in CI: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)"
@@ -19,8 +21,7 @@ _UNKNOWN_OPTION = 129  # git's exit code
 _UNSHALLOW = f"Run `git fetch --unshallow` {_FULL_CLONE}."
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Record, frozen=True):
     """A scope as typed. `values` has the revision, base, range or URL if one was given, or each `--lines`."""
 
     kind: str

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import Any
 
 from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.evidence.ledger import stated
 from ab_review.models.replies import parse_leniently
-from ab_review.records.base import from_data
+from ab_review.records.base import Record, from_data
 from ab_review.records.debate_replies import Analysis, Rejoinder
 
 Data = dict[str, Any]
@@ -27,8 +26,7 @@ _RESPONSE = re.compile(r"\W*([AB]\d+)\b[\]*`:.\s–—-]*(.*?)(?:\(?\bchanged[ _
 _SAME_AS = re.compile(r"(?<!not )(?<!not the )(?<!n't the )\bsame[ _]as\W+([AB]\d+)\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Record, frozen=True):
     question: str
     context: str
     relevant_files: list[str]

@@ -4,8 +4,10 @@ import copy
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
+
+from msgspec.structs import asdict, replace
 
 from ab_review import schema
 from ab_review.errors import Incomplete, ReviewError
@@ -19,7 +21,7 @@ from ab_review.models.remedies import refusal
 from ab_review.models.replies import Unusable, extract
 from ab_review.models.session import Session
 from ab_review.models.tools import Tool, use
-from ab_review.records.base import from_data
+from ab_review.records.base import Record, from_data
 from ab_review.records.evidence import Claim, Evidence
 from ab_review.store import content_key
 
@@ -32,8 +34,7 @@ _LONGEST_ECHO = 20_000  # characters of an unusable reply that are sent back
 _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Question(Generic[T]):
+class Question(Record, Generic[T], frozen=True):
     """`system` and `shared` come first and should be the same for every seat, so that providers' caches hit."""
 
     system: str
@@ -57,8 +58,7 @@ class Question(Generic[T]):
         return len(self.system) + len(self.shared) + len(self.task)
 
 
-@dataclass(frozen=True)
-class Answer(Generic[T]):
+class Answer(Record, Generic[T], frozen=True):
     reply: T  # the last one. Its claims are superseded by `evidence`.
     evidence: list[Evidence]  # checked, proved, and merged with any repair
     error: Incomplete | None = None  # why a repair did not take place
@@ -130,7 +130,7 @@ class _Conversation(Generic[T]):
         else:
             request = replace(request, quotable=question.quotable())
         self.request = request
-        self.key = content_key(vars(request), catalog.base_url(self.seat.model, settings.api_base))
+        self.key = content_key(asdict(request), catalog.base_url(self.seat.model, settings.api_base))
 
     def answer(self) -> Answer[T]:
         reply = self._usable_reply()

@@ -1,8 +1,10 @@
 """What every back end takes and gives. All of it is plain data, so it can be cached or sent to another process."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, Protocol
+
+from ab_review.records.base import Record
 
 Message = dict[str, Any]  # in OpenAI's chat form, with whatever else its provider wants back
 Feature = Literal[
@@ -27,8 +29,7 @@ FaultKind = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Seat:
+class Seat(Record, frozen=True):
     role: str  # Pro, Con, Judge, Reviewer A...
     model: str
     setting: str = "--model"  # where the model was named, for error messages
@@ -43,12 +44,11 @@ class Seat:
         return "api"
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Record, frozen=True):
     model: str
     messages: list[Message]
     schema: dict[str, Any]  # already in the strict form
-    tools: list[dict[str, Any]] = field(default_factory=list)
+    tools: list[dict[str, Any]] = []
     final: bool = False  # this turn must be the answer, not a tool call
     shared: int = 0  # how many characters at the start of the first user message other seats get too
     effort: str | None = None
@@ -56,13 +56,12 @@ class Request:
     web: bool = False
     timeout: float | None = None
     without: Sequence[Feature] = ()  # what this endpoint has rejected
-    files: Mapping[str, str] = field(default_factory=dict)  # masked copies, for an agent CLI's folder
-    quotable: Mapping[str, Sequence[str]] = field(default_factory=dict)  # real lines, for constrained decoding
+    files: Mapping[str, str] = {}  # masked copies, for an agent CLI's folder
+    quotable: Mapping[str, Sequence[str]] = {}  # real lines, for constrained decoding
     ids: Sequence[str] = ()  # ids that the reply must answer, likewise
 
 
-@dataclass(frozen=True)
-class Completion:
+class Completion(Record, frozen=True):
     message: Message  # the assistant's message, whole, as it must be sent back in a later turn
     finish: Literal["stop", "length", "refusal"] = "stop"
     input_tokens: int = 0
@@ -73,6 +72,8 @@ class Completion:
 
 @dataclass(eq=False)
 class Fault(Exception):
+    """Why one attempt at a call failed."""
+
     kind: FaultKind
     detail: str  # in the server's own words, and not yet masked
     retry_after: float | None = None

@@ -5,7 +5,6 @@ import mmap
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 
 from ab_review.models import network
 from ab_review.models.backend import Seat
+from ab_review.records.base import Record
 
 CHARACTERS_PER_TOKEN = 3.5
 OLLAMA_WINDOW = 32_768
@@ -21,8 +21,7 @@ _UNKNOWN_WINDOW = 128_000
 _OLLAMA_PORT = 11434
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(Record, frozen=True):
     key_variables: tuple[str, ...]
     url_variables: tuple[str, ...]
     default_url: str

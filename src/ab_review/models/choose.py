@@ -3,13 +3,13 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ab_review.config import Settings
 from ab_review.errors import NoModel, ReviewError
 from ab_review.models import catalog
 from ab_review.models.backend import Seat
+from ab_review.records.base import Record
 
 _LOGIN_SECONDS = 10
 _OLLAMA_SECONDS = 2
@@ -26,8 +26,7 @@ class Candidate(NamedTuple):
     reason: str  # why it is ready to use
 
 
-@dataclass(frozen=True)
-class Chooser:
+class Chooser(Record, frozen=True):
     settings: Settings
     in_hook: bool = False
     note: Callable[[str], None] = lambda _: None

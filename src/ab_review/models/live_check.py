@@ -1,7 +1,6 @@
 """A small conversation with one seat that uses all that a review does: the schema, a tool turn and a repair."""
 
 import time
-from dataclasses import dataclass
 
 from ab_review import schema
 from ab_review.errors import ReviewError
@@ -19,8 +18,7 @@ class _Reply(Record, frozen=True):
     ok: bool
 
 
-@dataclass(frozen=True)
-class LiveResult:
+class LiveResult(Record, frozen=True):
     seat: Seat
     seconds: float
     used_tool: bool

@@ -5,9 +5,10 @@ import re
 import secrets
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
+
+from msgspec.structs import replace
 
 from ab_review.errors import NoModel
 from ab_review.models import catalog, weights

@@ -8,9 +8,11 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from dataclasses import replace
 from typing import Any, Protocol, Self, TypeVar
 
+from msgspec.structs import replace
+
+from ab_review import schema
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.models.backend import Backend, Completion, Fault, Feature, Request, Seat
@@ -160,13 +162,15 @@ class Session:
 
     def _attempt(self, seat: Seat, request: Request, activity: str) -> Completion:
         self.seconds_left()
-        backend = self._wait_for(lambda: self._backend(seat), None)  # opening may mean a download
+        backend = self._wait_for(_in_thread(lambda: self._backend(seat)), None)  # opening may mean a download
         timeout: float | None = self._seconds_for_a_call()
         if seat.kind == "local" and not self.settings.timeout:
             timeout = None
         with self.tally.calling(request):
             self.progress.doing(seat, activity)
-            reply = self._wait_for(lambda: backend.complete(replace(request, timeout=timeout)), timeout)
+            answer = _in_thread(lambda: backend.complete(replace(request, timeout=timeout)))
+            schema.prepare()
+            reply = self._wait_for(answer, timeout)
             self.tally.count_reply(seat.model, reply)
         return reply
 
@@ -175,18 +179,8 @@ class Session:
             return self.seconds_left()
         return _CALL_SECONDS
 
-    def _wait_for(self, job: Callable[[], T], timeout: float | None) -> T:
-        """In a thread that can be abandoned, since a socket's own timeout does not stop a reply that trickles."""
-        future: Future[T] = Future()
-
-        def work() -> None:
-            try:
-                future.set_result(job())
-            except Exception as error:  # noqa: BLE001 - raised again in the waiting thread
-                future.set_exception(error)
-
+    def _wait_for(self, future: Future[T], timeout: float | None) -> T:
         started = time.monotonic()
-        threading.Thread(target=work, daemon=True).start()
         while not wait([future], 0.05).done:
             self.seconds_left()
             if timeout and time.monotonic() - started > timeout:
@@ -227,6 +221,20 @@ class Session:
         if os.environ.get("CI", "").lower() not in ("", "0", "false"):
             return Hosted(self.settings.headers)
         return Hosted(self.settings.headers, self.settings.keep_warm, self.progress.note)
+
+
+def _in_thread(job: Callable[[], T]) -> Future[T]:
+    """One that can be abandoned, since a socket's own timeout does not stop a reply that trickles."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(job())
+        except Exception as error:  # noqa: BLE001 - raised again in the waiting thread
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future
 
 
 def _without_surrogates(text: str) -> str:

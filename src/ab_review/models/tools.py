@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ab_review import schema
@@ -12,14 +11,14 @@ from ab_review.evidence.long_lines import cut
 from ab_review.evidence.patterns import PathTest, matcher
 from ab_review.evidence.snapshot import Version
 from ab_review.git.snapshot import TreeSnapshot
+from ab_review.records.base import Record
 
 _LONGEST_RESULT, _LONGEST_LINE, _LONGEST_PATTERN = 16_000, 8000, 500  # characters
 _MOST_LINES, _MOST_PATHS, _MOST_HITS, _MOST_COMMITS = 300, 200, 50, 10
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Record, frozen=True):
     name: str
     description: str
     parameters: dict[str, schema.Schema]

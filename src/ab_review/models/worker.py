@@ -13,20 +13,21 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from pathlib import Path
+
+from msgspec.structs import asdict
 
 from ab_review import __version__
 from ab_review.models import catalog
 from ab_review.models.hosted import protocol
+from ab_review.records.base import Record
 from ab_review.store import content_key
 
 _STARTING = 60  # seconds that a new worker may take to import litellm
 _ANSWERING = 3  # and that an older one may take to answer
 
 
-@dataclass(frozen=True)
-class Greeting:
+class Greeting(Record, frozen=True):
     """The first line on a connection. The worker answers with its process id."""
 
     stop: bool = False

@@ -3,25 +3,23 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from ab_review.git.repo import Repo
+from ab_review.records.base import Record
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _SHOWN_CONTEXT = 3
 _WHOLE_FILE = 10_000_000
 
 
-@dataclass(frozen=True)
-class DiffLine:
+class DiffLine(Record, frozen=True):
     old: int | None  # None for an added line
     new: int | None  # None for a removed line
     text: str
 
 
-@dataclass(frozen=True)
-class FileDiff:
+class FileDiff(Record, frozen=True):
     path: str
     old_path: str
     lines: list[DiffLine]

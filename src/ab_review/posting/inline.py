@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from ab_review.forge import markers
 from ab_review.forge.interface import InlineDraft, PostedComment, Poster
 from ab_review.forge.refusals import Denied
 from ab_review.posting import placement
 from ab_review.posting.diff import PullDiff
+from ab_review.records.base import Record
 from ab_review.records.findings import Finding
 from ab_review.records.report import ReviewedScope
 from ab_review.records.scales import at_least
@@ -18,8 +18,7 @@ _OPEN = "open"
 _GONE = "gone"
 
 
-@dataclass(frozen=True)
-class InlineComments:
+class InlineComments(Record, frozen=True):
     poster: Poster
     url: str
     head: str

@@ -1,19 +1,18 @@
 """Where in the pull request's diff a finding's comment goes, and whether its patch can be a suggestion there."""
 
 import re
-from dataclasses import dataclass
 
 from ab_review.evidence.masks import mask
 from ab_review.forge.interface import Position
 from ab_review.posting.diff import DiffLine, FileDiff, PullDiff
+from ab_review.records.base import Record
 from ab_review.records.findings import Finding
 from ab_review.records.report import ReviewedScope
 
 _COMPARED_LETTERS = 40
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(Record, frozen=True):
     position: Position
     suggested: list[str] | None = None  # what replaces the lines at `position`
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Literal
 
 from ab_review.git.capture import Change
@@ -12,6 +11,7 @@ from ab_review.proofs.patches import PatchedFile
 from ab_review.proofs.paths import Unusable
 from ab_review.proofs.results import Result
 from ab_review.proofs.runs import Runner
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.proofs import PatchStatus, ProofScript, ProofStatus
 
@@ -24,8 +24,7 @@ _OTHER_COPY = (
 )
 
 
-@dataclass(frozen=True)
-class Conclusion:
+class Conclusion(Record, frozen=True):
     status: ProofStatus
     reason: str | None = None
     old: Result | None = None
@@ -34,8 +33,7 @@ class Conclusion:
     patch_status: PatchStatus = "UNTESTED"  # of a patch that applies
 
 
-@dataclass(frozen=True)
-class Rerun:
+class Rerun(Record, frozen=True):
     """What a test that was written for an earlier tree shows on this one."""
 
     answer: Answer

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from encodings.aliases import aliases
 from itertools import pairwise, product
 
@@ -12,6 +11,7 @@ from ab_review.evidence.masks import MARK
 from ab_review.evidence.snapshot import split_lines
 from ab_review.files import decode
 from ab_review.proofs.paths import Unusable, checked_path
+from ab_review.records.base import Record
 from ab_review.records.proofs import Edit, Replacement
 
 MOST_EDITS = 50
@@ -19,16 +19,14 @@ _UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _BOM = "\ufeff"
 
 
-@dataclass(frozen=True)
-class PatchedFile:
+class PatchedFile(Record, frozen=True):
     path: str
     before: bytes
     after: bytes
     replacements: list[Replacement]
 
 
-@dataclass(frozen=True, order=True)
-class _Splice:
+class _Splice(Record, frozen=True, order=True):
     """Offsets are into the text with LF line endings."""
 
     start: int

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
 
+from ab_review.records.base import Record
 from ab_review.records.proofs import Outcome
 
 Kind = Literal["passed", "failed", "skipped", "unloadable", "stopped"]
@@ -66,8 +66,7 @@ _MISSING_MEMBER = re.compile(r"\bAttributeError: '(?!NoneType)\w+' object has no
 _COMPLAINT = re.compile(r"^(?:E +)?[\w.]*(?:Error|Exception)\b|^E {2,}\S|(?i:^\W*(?:error|panic|fatal|usage)\b)")
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Record, frozen=True):
     kind: Kind
     exit_code: int
     output: str

@@ -3,17 +3,16 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from ab_review.errors import ReviewError
 from ab_review.git.repo import Repo
 from ab_review.git.snapshot import LARGEST_READ
 from ab_review.proofs.paths import Unusable, parents
+from ab_review.records.base import Record
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(Record, frozen=True):
     path: str
     before: bytes | None  # None for a file that is not there yet
     after: bytes

@@ -3,13 +3,13 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.files import decode
 from ab_review.models.replies import Unusable, extract, parse_leniently
+from ab_review.records.base import Record
 from ab_review.records.report import REPORT_VERSION, ReviewedScope
 from ab_review.review.prose import FENCED, Item, citations_in
 from ab_review.store import report_from
@@ -20,8 +20,7 @@ _DEEPEST = 50
 _FORMS = "Give a JSON array of items, an advocate's reply, a Markdown report or one of our reports."
 
 
-@dataclass(frozen=True)
-class Citations:
+class Citations(Record, frozen=True):
     items: list[Item]
     scope: ReviewedScope | None = None  # if the input is one of our reports
     notice: str = ""

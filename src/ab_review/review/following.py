@@ -1,16 +1,16 @@
 """What has become of earlier findings in this change, as far as code and proofs can tell without a judge."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from ab_review.evidence.check import Checker
 from ab_review.evidence.findings import with_evidence, with_proof_of
 from ab_review.evidence.gate import stays_open
 from ab_review.git.capture import Change
 from ab_review.proofs.prover import Prover
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding, Waiver
 from ab_review.records.tracking import TrackedFinding
@@ -26,8 +26,7 @@ Step = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Followed:
+class Followed(Record, frozen=True):
     tracked: TrackedFinding
     finding: Finding  # at its place in this snapshot
     step: Step
@@ -40,8 +39,7 @@ class Followed:
         return self.finding.evidence
 
 
-@dataclass(frozen=True)
-class Follower:
+class Follower(Record, frozen=True):
     """With `all_reviewed`, each commit of the change had a review of its own, so only news goes to the judge."""
 
     change: Change
@@ -86,8 +84,8 @@ class Follower:
                 return _fixed(_with(followed, rerun), "Its proof passes now.")
             if result == "fails":
                 return replace(_with(followed, rerun), step="keep", held=True)
-            patched = self.prover.prove(structs.replace(item, proof=None))
-            followed = _with(followed, structs.replace(patched, proof=item.proof))
+            patched = self.prover.prove(replace(item, proof=None))
+            followed = _with(followed, replace(patched, proof=item.proof))
             followed = replace(followed, proof_due=not self.prover.runs)
         elif item.proof_status == "NOT_RUN":
             followed = _with(followed, self.prover.prove(item))
@@ -96,11 +94,11 @@ class Follower:
             if followed.finding.proof_status == "PROVED":
                 return replace(followed, held=False)
             if followed.finding.earlier:  # the old side has the fault too, so this change cannot show it
-                followed = _with(followed, structs.replace(followed.evidence, proof=item.proof))
+                followed = _with(followed, replace(followed.evidence, proof=item.proof))
             followed = replace(followed, proof_due=not self.prover.runs)
         elif item.patch:
-            patched = self.prover.prove(structs.replace(item, proof=None))
-            followed = _with(followed, structs.replace(patched, proof=item.proof))
+            patched = self.prover.prove(replace(item, proof=None))
+            followed = _with(followed, replace(patched, proof=item.proof))
         same_file = self.edits.blob(followed.finding.file) == followed.tracked.upheld_blob
         if self.all_reviewed and (followed.quote_found or same_file):
             return replace(followed, step="keep")
@@ -161,10 +159,10 @@ def place_in(tracked: TrackedFinding, change: Change, checker: Checker, edits: E
     place = quote or rewritten_place(finding.evidence, path, change, checker)
     if place is None:
         return Followed(tracked, finding, "abandoned", quote_found=False)
-    finding = with_evidence(finding, structs.replace(place, carried_from=tracked.report))
-    finding = structs.replace(finding, earlier=earlier, same_as=[])
+    finding = with_evidence(finding, replace(place, carried_from=tracked.report))
+    finding = replace(finding, earlier=earlier, same_as=[])
     if finding.state != "intended":
-        finding = structs.replace(finding, state="open")
+        finding = replace(finding, state="open")
     held = tracked.upheld_tree == change.comparison.new_tree and not tracked.provisional
     return Followed(tracked, finding, "ask", quote is not None, held)
 
@@ -198,4 +196,4 @@ def _with(followed: Followed, evidence: Evidence) -> Followed:
 
 
 def _fixed(followed: Followed, reason: str) -> Followed:
-    return replace(followed, step="fixed", finding=structs.replace(followed.finding, state="fixed", reason=reason))
+    return replace(followed, step="fixed", finding=replace(followed.finding, state="fixed", reason=reason))

@@ -1,11 +1,11 @@
 """From the results of the parts to one case for each side and one judgment, with ids made unique."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from ab_review.evidence.findings import upheld
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.replies import Case, Judgment, Ruling
 from ab_review.records.scales import RECOMMENDATIONS, SEVERITIES, worst
@@ -13,8 +13,7 @@ from ab_review.review.following import Followed
 from ab_review.review.part_review import PartResult
 
 
-@dataclass(frozen=True)
-class Merged:
+class Merged(Record, frozen=True):
     pro: Case | None
     con: Case | None
     judgment: Judgment | None

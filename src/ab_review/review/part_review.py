@@ -1,10 +1,9 @@
 """The review of one part: Pro and Con together, then the judge."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from ab_review.briefing.brief import Brief
 from ab_review.briefing.parts import Part
@@ -13,6 +12,7 @@ from ab_review.evidence.ids import numbered, plain_id
 from ab_review.models.ask import Answer, Question, ask, recall
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.replies import AdvocateReply, Case, Judgment
 from ab_review.review.following import Followed, raised_again
@@ -21,15 +21,13 @@ from ab_review.review.questions import ReviewQuestions
 _NO_CASE = Case("", "", "", [])
 
 
-@dataclass(frozen=True)
-class Variant:
+class Variant(Record, frozen=True):
     """For measuring what a piece of the review is worth."""
 
     pro: bool = True
 
 
-@dataclass(frozen=True)
-class PartResult:
+class PartResult(Record, frozen=True):
     """Ids count from P1 and C1 in every part, so that a part's prompts do not depend on the others."""
 
     part: Part
@@ -37,11 +35,10 @@ class PartResult:
     con: Case | None = None
     judgment: Judgment | None = None
     errors: tuple[ReviewError, ...] = ()
-    followed: dict[str, Followed] = field(default_factory=dict)  # the earlier findings among Con's items, by id
+    followed: dict[str, Followed] = {}  # the earlier findings among Con's items, by id
 
 
-@dataclass(frozen=True)
-class PartReviewer:
+class PartReviewer(Record, frozen=True):
     session: Session
     seats: tuple[Seat, Seat, Seat]
     questions: ReviewQuestions
@@ -122,7 +119,7 @@ class PartReviewer:
                 if each.step in ("ask", "repeat") and self.belongs(each.evidence, result.part):
                     items += numbered([each.evidence], "C", len(items) + 1)
                     followed[items[-1].id] = each
-        return replace(result, con=structs.replace(result.con, evidence=items), followed=followed)
+        return replace(result, con=replace(result.con, evidence=items), followed=followed)
 
     def _judge_question(self, brief: Brief, result: PartResult) -> Question[Judgment] | None:
         assert result.con
@@ -148,7 +145,7 @@ class PartReviewer:
                 self.session.close()
             return replace(result, errors=(*result.errors, error))
         rulings = [
-            structs.replace(
+            replace(
                 ruling,
                 id=plain_id(ruling.id),
                 duplicate_of=plain_id(ruling.duplicate_of) or None,
@@ -157,7 +154,7 @@ class PartReviewer:
             )
             for ruling in judgment.rulings
         ]
-        return replace(result, judgment=structs.replace(judgment, rulings=rulings))
+        return replace(result, judgment=replace(judgment, rulings=rulings))
 
 
 def _error_of(answer: Answer[AdvocateReply] | Incomplete) -> Incomplete | None:
@@ -168,6 +165,6 @@ def _case_of(answer: Answer[AdvocateReply] | Incomplete, letter: str) -> Case | 
     if not isinstance(answer, Answer):
         return None
     reply = answer.reply
-    argued = [structs.replace(item, argument=item.argument or "(no argument was given)") for item in answer.evidence]
+    argued = [replace(item, argument=item.argument or "(no argument was given)") for item in answer.evidence]
     evidence = numbered(argued, letter)
     return Case(reply.position, reply.strongest_point, reply.weakest_point, evidence, reply.meant)

@@ -1,7 +1,6 @@
 """What each seat is asked."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 
 from ab_review import schema
 from ab_review.briefing.brief import Brief
@@ -12,6 +11,7 @@ from ab_review.models import tools
 from ab_review.models.ask import Question
 from ab_review.models.prompt import fence, ground_rules, own_lines, path_label, prompt_file, proof_runs, severities
 from ab_review.proofs.prover import Prover
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.replies import AdvocateReply, Case, Judgment
@@ -21,8 +21,7 @@ _PROOF_FIELDS = ("proof", "patch")
 _INTENT_FIELDS = ("intended", "intent")
 
 
-@dataclass(frozen=True)
-class ReviewQuestions:
+class ReviewQuestions(Record, frozen=True):
     checker: Checker
     snapshot: TreeSnapshot
     prover: Prover

@@ -1,11 +1,10 @@
 """What the judge is told about an item besides Con's own words."""
 
-from dataclasses import dataclass
-
 from ab_review.evidence.check import Checker
 from ab_review.evidence.findings import build_finding, new_key
 from ab_review.evidence.waivers import is_made_for, on_its_lines
 from ab_review.models.prompt import fence, own_lines
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence, SourceLine
 from ab_review.review.following import Followed
 from ab_review.review.waiver_file import Waivers
@@ -13,8 +12,7 @@ from ab_review.review.waiver_file import Waivers
 _AROUND, _LONGEST_LINE = 12, 300
 
 
-@dataclass(frozen=True)
-class Remarks:
+class Remarks(Record, frozen=True):
     checker: Checker
     waivers: Waivers
 

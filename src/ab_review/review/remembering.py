@@ -1,12 +1,12 @@
 """What a review leaves for the next one to follow."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from ab_review.evidence.findings import build_finding, new_key
 from ab_review.evidence.gate import stays_open
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.report import Report
@@ -18,8 +18,7 @@ from ab_review.review.merging import Merged
 _MOST_EDITS = 8
 
 
-@dataclass(frozen=True)
-class Remembering:
+class Remembering(Record, frozen=True):
     report: Report
     edits: Edits
     fail_on: Collection[str]

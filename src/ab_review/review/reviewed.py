@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec.structs import replace
 
 from ab_review.git.capture import Change
 from ab_review.git.change import Comparison
 from ab_review.git.repo import QUIETLY, Repo
 from ab_review.git.scopes import between, commits_of
+from ab_review.records.base import Record
 from ab_review.records.tracking import ReviewedPatches, TrackedFinding
 
 _MOST_COMMITS = 100
@@ -16,8 +18,7 @@ _DIFF = ("diff-tree", "-r", "-p", "-U3", "--binary", "--full-index", "--no-renam
 _POSITIONS = re.compile(rb"^(?:index \w+\.\.\w+|@@ -[\d,]+ \+[\d,]+ @@).*$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Patch:
+class Patch(Record, frozen=True):
     """`key` stays the same when a rebase moves the patch. Unlike `git patch-id`, it minds white space."""
 
     key: str
@@ -25,8 +26,7 @@ class Patch:
     new_tree: str
 
 
-@dataclass(frozen=True)
-class Remainder:
+class Remainder(Record, frozen=True):
     comparison: Comparison | None  # what no review has covered; None if that is nothing
     findings: list[TrackedFinding]  # of the reviews that covered the rest
 

@@ -1,7 +1,6 @@
 """One review, from a captured change to its report."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from msgspec.structs import replace
@@ -19,6 +18,7 @@ from ab_review.models.ask import ask
 from ab_review.models.backend import Seat
 from ab_review.models.session import Session
 from ab_review.proofs.prover import Prover
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.plan import Estimate
@@ -39,16 +39,14 @@ from ab_review.review.waiver_file import read_waivers
 from ab_review.store import Cache
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Record, frozen=True):
     """A change, and what runs proofs on its two sides."""
 
     change: Change
     prover: Prover
 
 
-@dataclass(frozen=True)
-class Circumstances:
+class Circumstances(Record, frozen=True):
     """What is known besides the change. With none of it, earlier runs play no part."""
 
     tracked: Sequence[TrackedFinding] = ()
@@ -58,11 +56,10 @@ class Circumstances:
     pull_text: str = ""
     briefs: Cache | None = None
     prove_command: str = "git ab-review --prove"
-    variant: Variant = field(default_factory=Variant)
+    variant: Variant = Variant()
 
 
-@dataclass(frozen=True)
-class Reviewed:
+class Reviewed(Record, frozen=True):
     report: Report
     tracked: list[TrackedFinding]  # the entries that are new or have changed
     for_the_push: list[TrackedFinding]

@@ -1,7 +1,6 @@
 """`.ab-review-waivers.toml`: reading it from each side of a change, and adding to it."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,14 +14,13 @@ from ab_review.git.left_out import WAIVERS
 from ab_review.git.policy import read_policy_side
 from ab_review.git.repo import Repo
 from ab_review.git.snapshot import read_plain
-from ab_review.records.base import from_data, to_data
+from ab_review.records.base import Record, from_data, to_data
 from ab_review.records.findings import Waiver
 
 _HEADER = "# Findings waived with `git ab-review dismiss`. Delete an entry to revoke it.\nformat_version = 1\n"
 
 
-@dataclass(frozen=True)
-class Waivers:
+class Waivers(Record, frozen=True):
     counted: list[Waiver]
     added: list[Waiver]  # by the change itself
     unstaged: list[Waiver]  # only in the working tree; they count where the policy comes from there too

@@ -4,11 +4,11 @@ import shlex
 import shutil
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from ab_review.config import Settings
+from ab_review.records.base import Record
 from ab_review.sandbox import bubblewrap, seatbelt
 from ab_review.sandbox.job import Job, Limits
 from ab_review.sandbox.watch import Ended, NotStarted, Watch
@@ -26,8 +26,7 @@ _INSTALLERS = {
 }
 
 
-@dataclass(frozen=True)
-class Availability:
+class Availability(Record, frozen=True):
     kind: Kind | None  # None: there is no sandbox
     problem: str = ""
     remedy: str = ""

@@ -13,9 +13,11 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from ab_review.records.base import Record
 from ab_review.sandbox.job import Job
 from ab_review.sandbox.pool import MOST_DAYS
 from ab_review.sandbox.snapshot import remove
@@ -42,8 +44,7 @@ go test -exec true ./_imports || echo 'What did compile is still good.'
 """
 
 
-@dataclass(frozen=True)
-class Builder:
+class Builder(Record, frozen=True):
     program: str
     manifest: str
     script: str  # exits 0 only if `folder` is fit to keep
@@ -57,8 +58,7 @@ _BUILDERS = (
 )
 
 
-@dataclass(frozen=True)
-class Built:
+class Built(Record, frozen=True):
     builder: Builder
     kept: Path
 

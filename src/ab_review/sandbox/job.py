@@ -1,8 +1,9 @@
 """One command with all that it may see and use: what each kind of sandbox is given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from ab_review.records.base import Record
 
 MB = 1024 * 1024
 STARTED = b"started\n"
@@ -13,8 +14,7 @@ echo started && exec "$4" -c "$5"
 """
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Record, frozen=True):
     seconds: float = 120
     memory: int = 4096 * MB
     disk: int = 2048 * MB
@@ -23,15 +23,14 @@ class Limits:
     kept: int = 32_000  # characters of the output, half from each end
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Record, frozen=True):
     command: str
     area: Path  # the only folder of this machine that the command may change. It holds `project` and `tmp`
     top: Path  # where the command sees `project`
-    limits: Limits = field(default_factory=Limits)
-    variables: Mapping[str, str] = field(default_factory=dict)
-    readable: Mapping[Path, Path] = field(default_factory=dict)  # from where it is seen to where it is
-    links: Mapping[Path, Path] = field(default_factory=dict)  # other names of readable paths
+    limits: Limits = Limits()
+    variables: Mapping[str, str] = {}
+    readable: Mapping[Path, Path] = {}  # from where it is seen to where it is
+    links: Mapping[Path, Path] = {}  # other names of readable paths
     concealed: Sequence[Path] = ()  # files and folders to keep from it, should they lie in a readable folder
     shell: str = "/bin/sh"
 

@@ -4,10 +4,10 @@ import os
 import posixpath
 import shutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from ab_review.git.repo import Repo
+from ab_review.records.base import Record
 from ab_review.sandbox.borrow import Borrower
 from ab_review.sandbox.bubblewrap import SYSTEM
 from ab_review.sandbox.ignored import find_ignored
@@ -37,8 +37,7 @@ _VARIABLES = {
 }
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Record, frozen=True):
     """A tree with its generated files."""
 
     tree: Tree

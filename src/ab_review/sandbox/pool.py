@@ -4,9 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from ab_review.records.base import Record
 from ab_review.sandbox.snapshot import Snapshot, remove
 from ab_review.sandbox.watch import Cancelled
 
@@ -14,8 +14,7 @@ PLACES, MOST_BYTES, MOST_DAYS = 8, 2_000_000_000, 14
 _SECONDS_TO_WRITE_A_FILE = 0.0003
 
 
-@dataclass(frozen=True)
-class _Place:
+class _Place(Record, frozen=True):
     folder: Path
     owner: bytes = b""
     size: int = 0

@@ -4,14 +4,14 @@ import os
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from ab_review.records.base import Record
 
 _BLOCK = 4096
 
 
-@dataclass(frozen=True)
-class Process:
+class Process(Record, frozen=True):
     pid: int
     parent: int
     group: int

@@ -8,9 +8,9 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from ab_review.errors import Incomplete
+from ab_review.records.base import Record
 from ab_review.sandbox import usage
 from ab_review.sandbox.job import STARTED, Job
 
@@ -30,15 +30,13 @@ class Cancelled(Incomplete):
         super().__init__("The run was cancelled.")
 
 
-@dataclass(frozen=True)
-class Ended:
+class Ended(Record, frozen=True):
     exit_code: int
     limit_hit: str | None
     output: bytes
 
 
-@dataclass(frozen=True)
-class Watch:
+class Watch(Record, frozen=True):
     job: Job
     stopped: Callable[[], bool] = lambda: False
     size_before: int = 0  # of the job's area

@@ -3,11 +3,10 @@
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from msgspec import structs
+from msgspec.structs import asdict, replace
 
 from ab_review import schema
 from ab_review.errors import Incomplete, ReviewError
@@ -78,7 +77,7 @@ class Debate:
         if framing.kind in ("code_review", "pull_request") and not insist:
             raise WrongCommand(framing.kind)
         if framing.kind == "unclear" or not framing.question.strip():
-            framing = structs.replace(framing, question=record.request)
+            framing = replace(framing, question=record.request)
         self.frame(framing)
 
     def clarify(self, question: str, answer: str) -> None:
@@ -154,7 +153,7 @@ class Debate:
         record = self._stored.record
         results = [check_result(cited, runs_seen(record, side, number)) for cited in reply.results]
         self._commands.run_all(side, number, reply.run_next[:MOST_QUEUED])
-        checked: dict[str, Any] = {**structs.asdict(reply), "evidence": list(evidence), "results": results}
+        checked: dict[str, Any] = {**asdict(reply), "evidence": list(evidence), "results": results}
         model = record.model_of(side)
         self._stored.add_turn(Turn(round=number, side=side, model=model, rules_version=RULES_VERSION, **checked))
 
@@ -163,7 +162,7 @@ class Debate:
         record = self._stored.record
         files = dict.fromkeys([*record.files, *self._workspace.existing(framed.relevant_files)])
         constraints = dict.fromkeys([*record.constraints, *framed.constraints])
-        self._stored.update(framing=structs.replace(framed, relevant_files=list(files), constraints=list(constraints)))
+        self._stored.update(framing=replace(framed, relevant_files=list(files), constraints=list(constraints)))
 
     def _prompts(self) -> Prompts:
         return Prompts(self._stored.record, self._workspace, self._session.settings)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ab_review.evidence.ids import plain_id
 from ab_review.evidence.ledger import DEADLOCK_ROUNDS, Ledger, Point, Stance, Standing, stated
+from ab_review.records.base import Record
 from ab_review.records.debate import DebateOutcome, PointKind
 from ab_review.records.debate_record import RULES_VERSION, SIDES, Citation, Side, Turn, other
 from ab_review.records.debate_replies import NewPosition, Response
@@ -17,14 +18,12 @@ from ab_review.records.debate_replies import NewPosition, Response
 _WHOLE_TURN = ""  # in place of a point's id, for evidence that names none
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Record, frozen=True):
     kind: PointKind
     text: str
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(Record, frozen=True):
     outcome: DebateOutcome
     reason: str
 

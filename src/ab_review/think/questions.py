@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ab_review.config import Settings
 from ab_review.models import catalog
 from ab_review.models.backend import Seat
 from ab_review.models.prompt import fence, ground_rules, path_label, prompt_file
 from ab_review.models.tools import numbered
+from ab_review.records.base import Record
 from ab_review.records.debate_record import CALLER, SIDES, DebateRecord, Guidance, Side
 from ab_review.think import history
 from ab_review.think.commands import MOST_QUEUED, SURROUNDINGS
@@ -20,8 +20,7 @@ _MOST_PATHS = 300
 _MOST_FILE_TEXT = 80_000
 
 
-@dataclass(frozen=True)
-class Prompts:
+class Prompts(Record, frozen=True):
     """For a debate as it stands in `record`. It asks no model and changes nothing."""
 
     record: DebateRecord

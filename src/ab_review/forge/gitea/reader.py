@@ -1,9 +1,10 @@
 """Reading a pull request from Gitea or Forgejo."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import quote
+
+from msgspec.structs import replace
 
 from ab_review.forge.client import Client
 from ab_review.forge.github.replies import CommentReply, PullReply, User, issue_path, pull_path, repository_path

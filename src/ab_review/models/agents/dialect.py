@@ -5,28 +5,25 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ab_review.models.backend import Completion, Fault, Feature, Request
+from ab_review.records.base import Record
 
 
-@dataclass(frozen=True)
-class Folders:
+class Folders(Record, frozen=True):
     workspace: Path  # where the CLI runs
     private: Path  # for files that the CLI reads and its model does not
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(Record, frozen=True):
     arguments: list[str]
-    environment: dict[str, str] = field(default_factory=dict)
+    environment: dict[str, str] = {}
     copies: str = ""  # the folder of the workspace that is to hold the copies of files
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Record, frozen=True):
     code: int
     stdout: str
     stderr: str

@@ -12,6 +12,7 @@ from typing import Any
 import httpx
 import litellm
 from litellm.llms.custom_httpx import http_handler
+from msgspec import structs
 
 from ab_review.models import catalog, network
 from ab_review.models.backend import Completion, Fault, Feature, Message, Request
@@ -99,9 +100,9 @@ def _read(result: Any, exchange: Exchange, model: str) -> Completion:
     completion = Completion(_whole(message, responses.chat_message_in(body)), "stop", tokens_in, tokens_out, cost)
     refused = message.get("refusal") or message.get("provider_specific_fields", {}).get("refusal")
     if refused or choice.finish_reason in ("content_filter", "refusal"):
-        return replace(completion, finish="refusal", refusal=responses.refusal_in(body))
+        return structs.replace(completion, finish="refusal", refusal=responses.refusal_in(body))
     if choice.finish_reason == "length":
-        return replace(completion, finish="length")
+        return structs.replace(completion, finish="length")
     return completion
 
 

@@ -14,7 +14,7 @@ from typing import IO, Any
 import ab_review
 from ab_review.models import catalog
 from ab_review.models.backend import Completion, Fault, Request
-from ab_review.records.base import from_data, to_data
+from ab_review.records.base import Record, from_data, to_data
 
 # What the interpreter needs, and litellm's switches, which it reads once on import. No key or address.
 READ_ON_IMPORT = re.compile(
@@ -41,8 +41,7 @@ class Call:
     folder: str
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Record, frozen=True):
     number: int
     reply: Completion | None = None
     fault: Fault | None = None

@@ -1,8 +1,8 @@
 """The summary comment: the verdict, every finding by its state, and what was not reviewed."""
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
 
+from ab_review.records.base import Record
 from ab_review.records.findings import Finding, State
 from ab_review.records.report import Notice, Report
 from ab_review.render import phrases
@@ -24,8 +24,7 @@ _SHORT_ENTRY = 80
 _CUT = "**The rest does not fit in a comment.** The job's log and its report have everything."
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Record, frozen=True):
     report: Report
     findings: list[Finding]
     stored: list[Finding]  # as the commands that take --pr will find them

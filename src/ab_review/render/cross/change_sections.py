@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ab_review.briefing.parts import PART_LINES
 from ab_review.forge.pull import Comment, Pull
 from ab_review.git.capture import Change
+from ab_review.records.base import to_data
 from ab_review.records.evidence import Evidence
 from ab_review.records.notes import Block
 from ab_review.render.cross.key_sections import key_sections
@@ -41,7 +42,7 @@ def _comment(comment: Comment) -> Block:
     text = f"**{inline(comment.author)}** {inline(' '.join(details))}".rstrip()
     if comment.body.strip():
         text += f"\n{quotation(comment.body)}"
-    return Block(content_key(vars(comment))[:16], text, f"a comment by {inline(comment.author)}")
+    return Block(content_key(to_data(comment))[:16], text, f"a comment by {inline(comment.author)}")
 
 
 def _diff(change: Change, quoted: Sequence[Evidence]) -> Iterator[Block]:

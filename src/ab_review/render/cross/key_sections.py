@@ -1,8 +1,9 @@
 """The parts of a large diff that its note shows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from ab_review.git.change import FileChange, Hunk
 from ab_review.records.evidence import Evidence

@@ -4,13 +4,13 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from ab_review.errors import ReviewError
 from ab_review.files import append_text, decode, locked
+from ab_review.records.base import Record
 from ab_review.records.cross import Counts
 from ab_review.render.obsidian.dates import moment
 from ab_review.render.obsidian.vault_file import NotText, VaultFile, read_vault_file
@@ -21,8 +21,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Daily:
+class Daily(Record, frozen=True):
     folder: str
     layout: str
     template: str

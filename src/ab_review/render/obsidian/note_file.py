@@ -5,14 +5,13 @@ import json
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import ValidationError
 from msgspec.structs import replace
 
 from ab_review.errors import ReviewError
-from ab_review.records.base import from_data, to_data
+from ab_review.records.base import Record, from_data, to_data
 from ab_review.records.notes import NOTE_VERSION, Block, NoteContent, NoteState
 from ab_review.render.obsidian.front_matter import Properties, merge_properties, property_digests, split_front_matter
 from ab_review.render.obsidian.merge import merge_body, written
@@ -26,8 +25,7 @@ _LARGEST_STATE = 100_000_000
 _LONGEST_NAME = 180  # bytes
 
 
-@dataclass(frozen=True)
-class NoteFile:
+class NoteFile(Record, frozen=True):
     path: Path
     subject: str  # the pull request, or the repository and branch
 

@@ -1,18 +1,17 @@
 """A person's file as text that turns back into exactly its bytes, whatever its encoding."""
 
 import codecs
-from dataclasses import dataclass
 from pathlib import Path
 
 from ab_review.files import WIDE_BOMS, write_atomically
+from ab_review.records.base import Record
 
 
 class NotText(ValueError):
     pass
 
 
-@dataclass(frozen=True)
-class VaultFile:
+class VaultFile(Record, frozen=True):
     """Nothing is guessed. Bytes that are not UTF-8 are held in `text` as surrogates, and written back as they were."""
 
     text: str = ""

@@ -5,10 +5,12 @@ To them an empty list is a pass, so a failed quote that shuts the gate and a rev
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ab_review.evidence.check import digest
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.report import FileEntry, Report
 from ab_review.render import patches, runs
@@ -35,8 +37,7 @@ class Place(NamedTuple):
     last: int
 
 
-@dataclass(frozen=True)
-class Annotation:
+class Annotation(Record, frozen=True):
     rule: str
     place: Place
     title: str

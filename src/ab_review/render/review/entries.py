@@ -1,8 +1,8 @@
 """What every format for people says about one finding. Callers make it safe for their format."""
 
 import re
-from dataclasses import dataclass, field
 
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.report import Report
@@ -11,17 +11,16 @@ from ab_review.render.review import wording
 _REACHES = {"ordinary": "ordinary use", "rare": "rare input", "contrived": "contrived input"}
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Record, frozen=True):
     """A finding in words, or an item of Con's that is shown like one because no judge ruled on it."""
 
     item: Evidence
     name: str  # such as C1
     level: str  # the severity, or "not judged"
     finding: Finding | None = None
-    tags: list[str] = field(default_factory=list)  # a word or two each
+    tags: list[str] = []  # a word or two each
     ruling: str = ""
-    remarks: list[str] = field(default_factory=list)  # sentences
+    remarks: list[str] = []  # sentences
 
     @property
     def title(self) -> str:

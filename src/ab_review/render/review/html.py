@@ -1,12 +1,12 @@
 """One self-contained page: the verdict, then the diff with each side's evidence at its lines. It has no script."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ab_review.records.base import Record
 from ab_review.records.report import FileEntry, Report
 from ab_review.render import patches, runs
 from ab_review.render.commands import Step, finding_steps
@@ -19,8 +19,7 @@ from ab_review.render.safe import BRACKETED_COMMAND, code_spans, one_line
 _MOST_HIGHLIGHTED = 5_000  # changed lines
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Record, frozen=True):
     """A verified item, with what became of it."""
 
     entry: Entry
@@ -40,11 +39,10 @@ class Card:
         return row.mark in " +" and row.new in item.span
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Record, frozen=True):
     row: hunks.Row
-    quoted_by: set[str] = field(default_factory=set)
-    cards: list[Card] = field(default_factory=list)
+    quoted_by: set[str] = set()
+    cards: list[Card] = []
 
 
 def render(report: Report, stored_here: bool) -> str:

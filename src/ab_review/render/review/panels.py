@@ -1,8 +1,8 @@
 """The blocks of a terminal report, at more or less length."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.proofs import Proof
 from ab_review.records.report import Report
@@ -16,8 +16,7 @@ from ab_review.render.terminal import SEVERITY_STYLES, Page, Piece
 _TONE_STYLES = {"bad": "bold red", "doubtful": "bold yellow", "good": "bold green", "neutral": "bold blue"}
 
 
-@dataclass(frozen=True)
-class Room:
+class Room(Record, frozen=True):
     """How much of each part of a finding is shown. None is all of it."""
 
     quote_lines: int = 14

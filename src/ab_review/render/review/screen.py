@@ -2,8 +2,9 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, TextIO
+
+from msgspec.structs import replace
 
 from ab_review.records.report import Report
 from ab_review.render import phrases
