@@ -18,6 +18,10 @@ from ab_review.records.proofs import PatchStatus, ProofScript, ProofStatus
 Answer = Literal["passes", "fails", "unknown"]
 
 _FLAKY = "It does not end the same way twice. Make it independent of time, order and chance."
+_NOT_THE_CAUSE = (
+    "It fails in the same way on the old tree, so the change is not the cause. "
+    "A test of something that the change adds should first check that it works at all."
+)
 _OTHER_COPY = (
     "It passes even when {path} is broken on purpose, so it never loads or calls that code. "
     "If it gets an installed copy, it must import from the repository's own folders."
@@ -130,7 +134,7 @@ class Experiment:
         if old and old.kind == "stopped":
             return _trouble(old, "old")
         if old and not self._is_new_code(old, new):
-            return "It fails in the same way on the old tree, so the change is not the cause."
+            return _NOT_THE_CAUSE
         if patch_status != "VERIFIED":
             return "It passes nowhere. It must pass on the old tree or, for new code, with a `patch`."
         second = self._on_new(self._patched_files, attempt=2)

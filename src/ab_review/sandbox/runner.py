@@ -6,12 +6,11 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
-from msgspec import structs
+from msgspec.structs import replace
 
 from ab_review import __version__
 from ab_review.config import Settings
@@ -83,7 +82,7 @@ class Sandbox:
             raise ReviewError("The command is too long, or holds a NUL.", "Put the code in a file and run that.")
         limits = self._limits
         if timeout is not None:
-            limits = structs.replace(limits, seconds=timeout)
+            limits = replace(limits, seconds=timeout)
         with self._changed:
             if self._stopped():
                 raise Cancelled
@@ -113,7 +112,7 @@ class Sandbox:
         built = self._builds.dependencies(command, source.tree, partial(self._build, source))
         with self._prepared(with_files, command, limits) as watch:
             if built:
-                watch = structs.replace(watch, job=built.add_to(watch.job))
+                watch = replace(watch, job=built.add_to(watch.job))
             ended = run_in(self._kind, watch)
         return Run(ended.exit_code, ended.limit_hit, self._shown(ended.output, watch.job))
 
@@ -128,7 +127,7 @@ class Sandbox:
                 snapshot.tidy(source.tree)
 
     def _build(self, source: Source, script: str, folder: str, target: Path) -> None:
-        with self._prepared(source, script, structs.replace(self._limits, seconds=BUILD_SECONDS)) as watch:
+        with self._prepared(source, script, replace(self._limits, seconds=BUILD_SECONDS)) as watch:
             built = watch.job.area / folder
             succeeded = run_in(self._kind, watch).exit_code == 0 and built.is_dir() and not built.is_symlink()
             if succeeded and not target.exists():  # another process may have been quicker
