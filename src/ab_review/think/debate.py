@@ -121,6 +121,7 @@ class Debate:
             tools=offered,
             checker=self._workspace.checker,
             claims=lambda reply: reply.evidence,
+            leave_out=("point",) if number == 1 else (),  # no point has an id yet
             files=partial(self._workspace.texts, prompts.relevant_files()),
             ids=prompts.points_before(number).awaiting(side),
             web=web,

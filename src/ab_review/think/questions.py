@@ -12,6 +12,7 @@ from ab_review.records.base import Record
 from ab_review.records.debate_record import CALLER, SIDES, DebateRecord, Guidance, Side
 from ab_review.think import history
 from ab_review.think.commands import MOST_QUEUED, SURROUNDINGS
+from ab_review.think.excerpts import excerpt, words_of
 from ab_review.think.history import listed
 from ab_review.think.points import Points, replay
 from ab_review.think.workspace import Workspace
@@ -45,7 +46,7 @@ class Prompts(Record, frozen=True):
         """For sharpening the question: the request, and a first look at the repository."""
         record, snapshot, budget = self.record, self.workspace.snapshot, self._budget()
         paths = snapshot.paths()
-        words = set(re.findall(r"[a-z0-9]{4,}", record.request.lower()))
+        words = words_of(record.request)
         ranked = sorted(paths, key=lambda path: (-sum(word in path.lower() for word in words), path.count("/"), path))
         shown = sorted(ranked[: min(_MOST_PATHS, budget // 150)])
         listing = fence("paths", "\n".join(map(path_label, shown)))
@@ -139,9 +140,8 @@ class Prompts(Record, frozen=True):
             text, title = numbered(lines, 1, len(lines)), path_label(path)
             share = budget // (len(wanted) - index)
             if len(text) > share:
-                text = text[:share].rpartition("\n")[0]
-                lines_shown = text.count("\n") + 1
-                title += f", the first {lines_shown} of {len(lines)} lines"
+                text = excerpt(lines, self.record.request, share)
+                title += f", passages of its {len(lines)} lines"
             budget -= len(text)
             if text:
                 sections.append(f"{title}:\n{fence('file', text)}")
