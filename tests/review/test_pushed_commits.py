@@ -127,4 +127,34 @@ def test_a_judge_who_was_fooled_at_the_commit_is_overruled_by_the_proof_at_the_p
     assert [(each["state"], each["blocks"]) for each in report["findings"]] == [("open", True)]
     fixed = reviewed_commit(topic, {"pay.py": BUGGY.replace(BUG, "order.paid = order.paid - amount")})
     assert [(each["state"], each["reason"]) for each in fixed["findings"]] == [("fixed", "Its proof passes now.")]
-    assert push(topic, model)[0]["status"] == "passed"
+    report, _ = push(topic, model)
+    assert (report["status"], report["findings"]) == ("passed", [])
+
+
+@needs_sandbox
+def test_a_proved_difference_that_the_judge_rejects_at_one_push_is_not_put_to_it_at_the_next(topic, model):
+    model.script(con=[advocate(item(BUG, proof=PROOF)), advocate()], judge=ordinary(upheld=False))
+    topic.stage({"pay.py": BUGGY})
+    assert topic.run("hook", "pre-commit").code == 0
+    topic.git("commit", "-qm", "change")
+    assert push(topic, model)[1] == ["judge"]
+    reviewed_commit(topic, {"a.py": "a = 1\n"})
+    report, asked = push(topic, model)
+    assert (report["status"], asked) == ("passed", [])
+
+
+@needs_sandbox
+def test_a_fix_that_puts_back_a_removed_guard_in_other_words_is_listed_once(topic, model):
+    guard = "    if amount > order.paid:\n        return 0\n"
+    guarded = "def refund(order, amount):\n" + guard + "    return order.paid - amount\n"
+    test = TEST.replace("2) != 8", "20) != 0")
+    topic.commit({"pay.py": guarded})
+    topic.git("push", "-q", "origin", "topic:main")
+    removed = item("if amount > order.paid:", version="old", proof=PROOF | {"content": test})
+    model.script(con=[advocate(removed), advocate()], judge=ordinary())
+    topic.stage({"pay.py": guarded.replace(guard, "")})
+    topic.review(code=1)
+    topic.git("commit", "-qm", "change")
+    fixed = reviewed_commit(topic, {"pay.py": "def refund(order, amount):\n    return max(order.paid - amount, 0)\n"})
+    assert [each["state"] for each in fixed["findings"]] == ["fixed"]
+    assert push(topic, model)[0]["findings"] == []

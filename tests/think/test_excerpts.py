@@ -8,7 +8,7 @@ def test_a_long_file_gives_the_passages_that_the_question_is_about():
     shown = excerpt(lines, "Should unknown fields be dropped from the filler?", 1000)
     assert "1501   def drop_unknown(fields):" in shown
     assert shown.startswith("1   filler = 1\n")
-    assert shown.count("\n...\n") == 1
+    assert "\n...\n1501" in shown
     assert len(shown) <= 1000
 
 

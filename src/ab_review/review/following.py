@@ -54,6 +54,8 @@ class Follower(Record, frozen=True):
         """None for a finding that plays no part in this review."""
         if self.change.private(tracked.finding.file) or self._is_yet_to_come(tracked):
             return None
+        if tracked.provisional and tracked.finding.proof_status == "PROVED":
+            return None  # the judge has seen its run, and rejected it again
         followed = place_in(tracked, self.change, self.checker, self.edits)
         if self.change.comparison.paths and not self.edits.touches(followed.finding.file):
             return None
@@ -114,7 +116,10 @@ class Follower(Record, frozen=True):
         quote_is_back = followed.quote_found and (not tracked.fixed_in_place or as_before_the_fix)
         came_back = tree == tracked.upheld_tree or quote_is_back
         if came_back and tree != tracked.fixed_tree:
-            return self._proved(followed)
+            rerun = self._proved(followed)
+            if rerun.step == "fixed":
+                return None  # a push shows the faulty lines again, among those that it removes
+            return rerun
         if tracked.proof_due and self.prover.runs:
             rerun = self._proved(followed)
             newly_proved = rerun.finding.proof_status == "PROVED" and tracked.finding.proof_status != "PROVED"

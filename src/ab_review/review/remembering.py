@@ -47,7 +47,7 @@ class Remembering(Record, frozen=True):
                 entries.append(self._new(finding))
         return entries
 
-    def for_the_push(self) -> list[TrackedFinding]:
+    def for_the_push(self, merged: Merged) -> list[TrackedFinding]:
         """What counts for little now, but may count under the push's policy or once its proof is run."""
         entries = []
         for finding in self.report.findings:
@@ -57,6 +57,10 @@ class Remembering(Record, frozen=True):
         for item in self.report.con.evidence if self.report.con else []:
             if item.verified and item.proof_status == "NOT_RUN" and item.id not in listed and not item.carried_from:
                 entries.append(replace(self._new(_unruled(item)), provisional=True))
+        rejected = {ruling.id for ruling in merged.rulings if not ruling.upheld}
+        for name, each in merged.followed.items():
+            if each.tracked.provisional and name in rejected:
+                entries.append(replace(each.tracked, finding=each.finding))
         return entries
 
     def _new(self, finding: Finding) -> TrackedFinding:

@@ -60,7 +60,7 @@ def remainder(
     covered: set[str] = set()
     findings: list[TrackedFinding] = []
     for patch in patches:
-        for review in look_up(patch.key):
+        for review in reversed(look_up(patch.key)):  # oldest first, since the last word on a finding counts
             if keys.issuperset(review.patches) and is_as_thorough(review, change, models):
                 covered.update(review.patches)
                 findings += review.findings

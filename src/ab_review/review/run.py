@@ -132,7 +132,7 @@ class Review:
         if report.advisory and fail_on == ["never"]:
             return Reviewed(report, [], [])  # what the embedded model says must not gate a later review
         remembering = Remembering(report, self._edits, fail_on)
-        return Reviewed(report, remembering.updates(self._followed, merged), remembering.for_the_push())
+        return Reviewed(report, remembering.updates(self._followed, merged), remembering.for_the_push(merged))
 
     def check_size(self) -> None:
         if refusal := too_large(self._read.change.reviewable, self._session.settings.max_lines):

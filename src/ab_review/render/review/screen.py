@@ -122,11 +122,9 @@ def _add_entries(page: Page, listed: Sequence[Entry], layout: Layout) -> None:
 
 
 def _in_detail(entry: Entry, number: int, layout: Layout) -> bool:
-    if entry.fixed or (entry.finding and entry.finding.earlier):
+    if entry.settled or (entry.finding and entry.finding.earlier):
         return False
-    if layout.in_detail is None:
-        return True
-    return not entry.settled and number < layout.in_detail
+    return layout.in_detail is None or number < layout.in_detail
 
 
 def _footer(report: Report) -> str:

@@ -46,6 +46,8 @@ def _first_to_act_on(report: Report) -> Finding | None:
     for finding in report.findings:
         if finding.blocks:
             return finding
+        if finding.earlier and finding.severity != "critical" and finding.reach in ("rare", "contrived"):
+            continue  # it had its commands once, and they are in `status`
         worth_a_step = finding.evidence.replacements or at_least(finding.severity, "major")
         if finding.standing and worth_a_step and not report.advisory:
             return finding
