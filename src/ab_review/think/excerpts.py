@@ -28,7 +28,7 @@ def excerpt(lines: Sequence[str], question: str, room: int) -> str:
         if price <= room:
             chosen.append(index)
             room -= price
-    rows = []
+    rows: list[str] = []
     for index in sorted(chosen):
         if rows and index - 1 not in chosen:
             rows.append("...")
