@@ -5,7 +5,7 @@ import json
 import pytest
 from support.changes import added, captured, on_disk, see
 from support.model import advocate, item
-from support.project import BUG, BUGGY, SOUND
+from support.project import BUG, BUGGY, CHECKOUT, SOUND
 
 from ab_review.evidence.check import Checker
 from ab_review.git import kept
@@ -134,3 +134,13 @@ def test_only_the_latest_working_trees_are_kept(guarded):
     guarded.write({"pay.py": BUGGY})
     with captured(guarded, "unstaged") as change:
         assert kept.keep(change) and len(list(folder.iterdir())) == 50
+
+
+def test_a_working_tree_kept_in_format_1_still_opens(project):
+    project.commit({"pay.py": SOUND})
+    old, new = project.git("rev-parse", "HEAD^{tree}"), "1" * 40
+    sample = (CHECKOUT / "tests/samples/kept-tree-v1.json").read_text()
+    project.write({f".git/ab-review/trees/{old}-{new}.json": sample})
+    with Repo(project.root) as repo:
+        snapshot = TreeSnapshot(repo, old, kept.restore(repo, old, new))
+        assert [snapshot.read("pay.py", side) for side in ("old", "new")] == [SOUND, BUGGY]

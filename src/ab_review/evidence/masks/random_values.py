@@ -22,6 +22,7 @@ _PASSWORD = (
     r"""|_[A-Z0-9_]{1,30}=["']?([^\s"'$%{<\\]{8,200})"""
 )
 _PIECES = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+_AMID_BASE64 = r"[A-Za-z0-9+/]{201}"
 _CHECKSUM = r"(?i)(?:sha\d{1,3}|md5)[:=-]$"
 
 
@@ -51,6 +52,8 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
         at = word.end()
         if not re.match(r"s?(?![a-z])", text[at : at + 2]) and not word[0].endswith(":"):
             continue  # such as `author`, `keyword` or `tokenize`
+        if re.fullmatch(_AMID_BASE64, text[max(at - 200, 0) : at + 1]):
+            continue  # any word turns up by chance in a long enough run
         if "[masked:" in lowered[max(word.start() - 20, 0) : word.start()].rpartition("]")[2]:
             continue
         line = text[at : at + _REACH + _SHORTEST].partition("\n")[0]

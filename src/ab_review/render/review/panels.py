@@ -54,6 +54,8 @@ def add_entry(page: Page, entry: Entry, room: Room) -> None:
     if room.ruling_rows != 0:
         page.field("Judge", entry.ruling, indent=2, most_rows=room.ruling_rows)
     _add_remarks(page, entry, room.argument_rows)
+    if entry.settled and not room.script:
+        return  # there is nothing to do about it, and `show` has the rest
     if item.proof:
         _add_proof(page, item.proof, room)
     if item.replacements:

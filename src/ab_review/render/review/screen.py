@@ -79,8 +79,11 @@ def _one_line(report: Report, stream: TextIO | None) -> str:
         aside = f", says the small embedded model{aside}"
     if report.usage.cost_usd:
         aside += f" · {phrases.cost(report.usage.cost_usd)}"
-    # With nothing to review, what was compared is the whole message, so it is not cut.
-    page.line(*panels.verdict_pieces(report), (aside, "dim"), most_rows=None if report.status == "nothing" else 1)
+    pieces = [*panels.verdict_pieces(report), (aside, "dim")]
+    if report.status == "nothing":
+        page.line(*pieces, wrap=False)  # what was compared is the whole message
+    else:
+        page.line(*pieces, most_rows=1)
     panels.add_left_out(page, report, _MOST_PATHS)
     return page.finish()
 
@@ -122,9 +125,11 @@ def _add_entries(page: Page, listed: Sequence[Entry], layout: Layout) -> None:
 
 
 def _in_detail(entry: Entry, number: int, layout: Layout) -> bool:
-    if entry.settled or (entry.finding and entry.finding.earlier):
+    if entry.fixed or (entry.finding and entry.finding.earlier):
         return False
-    return layout.in_detail is None or number < layout.in_detail
+    if layout.in_detail is None:
+        return True
+    return not entry.settled and number < layout.in_detail
 
 
 def _footer(report: Report) -> str:
