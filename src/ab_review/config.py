@@ -1,6 +1,7 @@
 """Settings: a flag, then `AB_REVIEW_<NAME>`, then git config, then `.ab-review.toml`, then the default."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -215,6 +216,10 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
 
 def variable(name: str) -> str:
     return "AB_REVIEW_" + name.upper().replace("-", "_")
+
+
+def in_ci() -> bool:
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from ab_review.cross.discussion import Discussion
 from ab_review.records.cross import Revision
-from ab_review.records.cross_discussion import History, PartReply, Response
+from ab_review.records.cross_discussion import FindingResponse, NoteHistory, PartReply
 from ab_review.records.evidence import Evidence
 
 SEVERITIES = st.sampled_from(["critical", "major", "nit"])
@@ -17,7 +17,7 @@ FINDINGS = st.builds(
     argument=st.sampled_from("xy"),
 )
 RESPONSES = st.builds(
-    Response,
+    FindingResponse,
     id=st.sampled_from(["F1", "F2", "F3", "F4"]),
     stance=st.sampled_from(["agree", "disagree"]),
     reason=st.just("so"),
@@ -31,7 +31,7 @@ REPLIES = st.builds(
 
 @given(st.lists(REPLIES, min_size=6, max_size=6))
 def test_whatever_the_reviewers_say_the_review_ends_and_agreement_is_spoken(replies):
-    discussion = Discussion(History([Revision("key", "a change", "tree", ["a", "b"], 3)]))
+    discussion = Discussion(NoteHistory([Revision("key", "a change", "tree", ["a", "b"], 3)]))
     for reply in replies:
         if not discussion.over:
             discussion.take([reply])

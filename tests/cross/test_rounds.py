@@ -28,7 +28,7 @@ from support.project import BUG
 from ab_review import api, schema
 from ab_review.cross.questions import turn_schema
 from ab_review.records.cross import Counts, CrossFinding, CrossReview, FindingOutcome, Remark, Revision
-from ab_review.records.cross_discussion import Response
+from ab_review.records.cross_discussion import FindingResponse
 from ab_review.records.evidence import Claim, Evidence
 
 
@@ -291,7 +291,7 @@ def test_the_schemas_name_every_field_of_the_records():
         Counts: result["counts"]["properties"],
         Revision: result["revisions"]["items"]["properties"],
         Remark: found["stances"]["items"]["properties"],
-        Response: reply["responses"]["items"]["properties"],
+        FindingResponse: reply["responses"]["items"]["properties"],
     }
     for record, fields in pairs.items():
         assert set(record.__struct_fields__) == set(fields), record

@@ -11,7 +11,7 @@ from support.project import BUG
 
 from ab_review.errors import ReviewError
 from ab_review.evidence.masks import mask
-from ab_review.models.replies import Unusable, extract
+from ab_review.models.replies import UnusableReply, extract
 from ab_review.review.citations import read_citations
 
 FIELDS = ["position", "evidence", "strongest_point", "weakest_point"]
@@ -23,7 +23,7 @@ TEXT = st.lists(st.sampled_from(SCRAPS), max_size=12).map("".join)
 @settings(max_examples=300)
 @given(TEXT)
 def test_any_text_is_a_reply_or_is_unusable(text):
-    with suppress(Unusable):
+    with suppress(UnusableReply):
         assert isinstance(extract(text, FIELDS), dict)
     with suppress(ReviewError):
         assert isinstance(read_citations("input", text.encode(errors="replace")).items, list)
@@ -31,14 +31,14 @@ def test_any_text_is_a_reply_or_is_unusable(text):
 
 def test_no_start_of_a_reply_is_taken_for_the_whole():
     for length in range(len(WHOLE)):
-        with suppress(Unusable):
+        with suppress(UnusableReply):
             assert "position" not in extract(WHOLE[:length], FIELDS)
 
 
 @pytest.mark.parametrize("piece", ['\\"', "[", '{"evidence":', "{a:", "key ", "password='", "token=a1", "a1"])
 def test_a_long_run_of_one_piece_is_read_and_masked(piece):
     text = '{"evidence": ["' + piece * (60_000 // len(piece))
-    with pytest.raises(Unusable):
+    with pytest.raises(UnusableReply):
         extract(text, FIELDS)
     assert mask(text).startswith('{"evidence"')
 

@@ -2,7 +2,7 @@ import pytest
 
 from ab_review.errors import ReviewError
 from ab_review.mcp.written import read_analysis, read_reply
-from ab_review.records.debate_replies import Response
+from ab_review.records.debate_replies import PointResponse
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def test_an_analysis_in_each_style(text):
 
 def test_a_concession_in_markdown_keeps_its_reason():
     [response] = read_reply("## Agreed points\n- **B1**: it is fast. Changed because: the timing", str).responses
-    assert response == Response("B1", "agree", "it is fast.", changed_because="the timing")
+    assert response == PointResponse("B1", "agree", "it is fast.", changed_because="the timing")
 
 
 def test_a_point_in_markdown_can_name_one_that_says_the_same():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.model import Says, advocate, item
 from support.project import BUG
 
-from ab_review.models.replies import Unusable, extract
+from ab_review.models.replies import UnusableReply, extract
 
 FIELDS = ["position", "evidence", "strongest_point", "weakest_point"]
 DRAFT = json.dumps(advocate() | {"position": "a draft"})
@@ -40,7 +40,7 @@ def test_a_wrapped_reply_reads_as_the_clean_one(reply, indent, wrapping, trailin
 @given(REPLIES, INDENTS, st.sampled_from(["", "```json\n", f"A draft:\n{DRAFT}\nThe answer:\n"]), st.data())
 def test_a_reply_that_is_cut_off_is_never_completed_nor_replaced_by_a_draft(reply, indent, lead, data):
     text = json.dumps(reply, indent=indent)
-    with pytest.raises(Unusable):
+    with pytest.raises(UnusableReply):
         extract(lead + text[: data.draw(st.integers(1, len(text) - 1))], FIELDS)
 
 
@@ -71,7 +71,7 @@ def test_lenient_json(text, position):
     ids=lambda value: value[:20],
 )
 def test_no_answer_is_not_an_answer(text, why):
-    with pytest.raises(Unusable, match=why):
+    with pytest.raises(UnusableReply, match=why):
         extract(text, FIELDS)
 
 

@@ -10,7 +10,7 @@ from ab_review.config import Settings
 from ab_review.errors import Incomplete
 from ab_review.sandbox import Availability, check_sandbox, seatbelt
 from ab_review.sandbox.availability import remedy_for
-from ab_review.sandbox.job import Job
+from ab_review.sandbox.job import SandboxJob
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are about bubblewrap")
 
@@ -65,7 +65,7 @@ def test_bubblewrap_0_8(project, tree, open_sandbox, use_bwrap, outside):
 
 def test_the_macos_profile_opens_the_dependencies_inside_a_closed_working_tree():
     root, area = Path('/Users/a "b"/shop'), Path("/Users/a/cache")
-    job = Job(os.devnull, area, area, readable={root / ".venv": root / ".venv"}, concealed=[root])
+    job = SandboxJob(os.devnull, area, area, readable={root / ".venv": root / ".venv"}, concealed=[root])
     rules = [line for line in seatbelt.profile(job).splitlines() if "/Users" in line]
     assert [rule.split()[0] for rule in rules if "shop" in rule] == ["(deny", "(allow"]
     assert '(subpath "/Users/a \\"b\\"/shop")' in "".join(rules)

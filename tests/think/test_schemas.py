@@ -4,7 +4,7 @@ import pytest
 
 from ab_review import schema
 from ab_review.records import debate_replies as replies
-from ab_review.records.debate_record import DebateRecord, Decision, Guidance, Turn
+from ab_review.records.debate_record import DebateDecision, DebateRecord, Guidance, Turn
 
 
 @pytest.mark.parametrize("name", ["framing", "analysis", "turn"])
@@ -18,12 +18,12 @@ def test_the_records_have_the_fields_of_their_schemas():
     fields = {
         DebateRecord: record,
         Guidance: record["guidance"]["items"]["properties"],
-        Decision: record["decision"]["properties"],
+        DebateDecision: record["decision"]["properties"],
         Turn: record["turns"]["items"]["properties"] | analysis | rejoinder,
         replies.Framing: schema.load("debate-framing")["properties"],
         replies.Analysis: analysis,
         replies.Rejoinder: rejoinder,
-        replies.Response: rejoinder["responses"]["items"]["properties"],
+        replies.PointResponse: rejoinder["responses"]["items"]["properties"],
         replies.CitedResult: schema.load("debate-result")["properties"],
     }
     for kind, named in fields.items():

@@ -29,7 +29,7 @@ from ab_review.models.choose import Chooser
 from ab_review.models.session import Session
 from ab_review.proofs.prover import open_prover
 from ab_review.records.base import Record
-from ab_review.records.cross import CrossReview, Decision, Reviewer, Subject
+from ab_review.records.cross import CrossReview, CrossSubject, FindingDecision, Reviewer
 from ab_review.records.notes import NoteContent
 from ab_review.records.report import Notice
 from ab_review.render.cross import note
@@ -38,7 +38,7 @@ from ab_review.render.obsidian.daily import link_review
 from ab_review.render.obsidian.note_file import NoteFile, own_note, usual_note
 from ab_review.store import Store
 
-Decisions = Mapping[str, Decision]  # by the finding's id
+Decisions = Mapping[str, FindingDecision]  # by the finding's id
 
 
 def cross(
@@ -176,7 +176,7 @@ class CrossRun:
         with locked(usual.path, while_waiting):
             yield own_note(usual)
 
-    def _content(self, subject: Subject, discussion: Discussion) -> NoteContent:
+    def _content(self, subject: CrossSubject, discussion: Discussion) -> NoteContent:
         quoted = [topic.evidence for topic in discussion.topics if topic.evidence.verified and not topic.code_gone]
         blocks = change_blocks(self._change, self._description, self.target.pull, quoted)
         return NoteContent(discussion.history, subject, blocks, list(map(_notice, self._change.unread)))

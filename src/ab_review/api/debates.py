@@ -28,7 +28,7 @@ from ab_review.think.workspace import Workspace
 Flags = Mapping[str, Any]
 
 
-class Background(Record, frozen=True):
+class DebateInput(Record, frozen=True):
     """What the user gives beside the question, at the start or on a resume."""
 
     files: Sequence[str] = ()
@@ -50,9 +50,9 @@ def think(
     """Have two models debate a question. After an outage or a limit it is `unfinished`, and `notes` says why."""
     if not insist:
         refuse_obvious_review(question)
-    background = Background(_as_list(files), _as_list(constraints), web)
+    inputs = DebateInput(_as_list(files), _as_list(constraints), web)
     flags = flags_of(settings)
-    with only_our_errors(), OpenDebate.create(folder_of(repo), question, background, flags, Caller()) as opened:
+    with only_our_errors(), OpenDebate.create(folder_of(repo), question, inputs, flags, Caller()) as opened:
         try:
             with opened.held(Caller()) as debate:
                 debate.sharpen(insist)
@@ -81,7 +81,7 @@ class OpenDebate:
         cls,
         folder: Path | None,
         question: str,
-        background: Background,
+        inputs: DebateInput,
         flags: Flags,
         caller: Caller,
         caller_debates: bool = False,
@@ -93,7 +93,7 @@ class OpenDebate:
             repo = cleanup.enter_context(Repo(folder))
             settings = load_settings(repo, flags, caller)
             workspace = Workspace(repo, settings)
-            files = workspace.named(background.files)
+            files = workspace.named(inputs.files)
             models = [CALLER, _opponent(settings, flags, caller)] if caller_debates else _pair(settings, caller)
             name, parent = os.urandom(4).hex(), record_file.home(repo)
             if settings.output_dir:
@@ -105,8 +105,8 @@ class OpenDebate:
                 folder=str(parent / name),
                 request=workspace.mask(question.strip()),
                 files=files,
-                constraints=[workspace.mask(text) for text in background.constraints],
-                web=background.web,
+                constraints=[workspace.mask(text) for text in inputs.constraints],
+                web=inputs.web,
                 models=models,
                 effort=settings.effort,
                 api_base=settings.api_base,
@@ -175,12 +175,12 @@ class OpenDebate:
             changes["models"] = [CALLER, _opponent(settings, flags, caller)]
         return {name: value for name, value in changes.items() if getattr(record, name) != value}
 
-    def prepare_resume(self, background: Background, flags: Flags, caller: Caller) -> bool:
+    def prepare_resume(self, inputs: DebateInput, flags: Flags, caller: Caller) -> bool:
         """Take what the user gives now into a debate between two models. False if there is no round left to hold."""
         rounds = self.settings.rounds if flags.get("rounds") else None
         if rounds and not self.record.decision:
             self.stored.update(rounds=rounds)
-        guided = bool(background.answer or background.constraints)
+        guided = bool(inputs.answer or inputs.constraints)
         if self.report().status != "unfinished" and not guided:
             return False
         if self.record.caller_debates:
@@ -189,14 +189,14 @@ class OpenDebate:
                 remedy = "Give your answer to the agent, which can bring it into this debate or a new one."
             raise ReviewError(f"A coding agent is one side of debate {self.record.id}.", remedy)
         # Whatever can be refused comes first, so that a mistake leaves the debate as it was.
-        files = self.workspace.named(background.files)
+        files = self.workspace.named(inputs.files)
         changes = self.changes_for(flags, caller)
         if guided:
             mask = self.workspace.mask
-            decisions.guide(self.stored, mask(background.answer), list(map(mask, background.constraints)), rounds)
+            decisions.guide(self.stored, mask(inputs.answer), list(map(mask, inputs.constraints)), rounds)
         if self.report().status != "unfinished":
             return False
-        self.stored.update(files=[*self.record.files, *files], web=self.record.web or background.web, **changes)
+        self.stored.update(files=[*self.record.files, *files], web=self.record.web or inputs.web, **changes)
         return True
 
     @contextmanager

@@ -14,7 +14,7 @@ from msgspec import structs
 from ab_review.api.setup import Caller, only_our_errors
 from ab_review.background.batches import Batch, batches, staged_comparison
 from ab_review.background.jobs import Jobs
-from ab_review.background.process import HookConnection, Outcome
+from ab_review.background.process import HookConnection, ReviewOutcome
 from ab_review.background.turns import wait_for_turn
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
@@ -101,7 +101,7 @@ class _Work:
             for combined in batch.jobs[:-1]:
                 self._jobs.remove(combined)
             repo.limit_time(_EXTRA_SECONDS)
-            outcome: Outcome
+            outcome: ReviewOutcome
             try:
                 with only_our_errors():
                     settings = _settings_for(batch, hook.order.settings)
@@ -110,7 +110,7 @@ class _Work:
                 outcome = self._explained(error)
             self._end(job, outcome)
 
-    def _end(self, job: Job, outcome: Outcome) -> None:
+    def _end(self, job: Job, outcome: ReviewOutcome) -> None:
         ended = _ended(job, outcome)
         if ended.state == "finished":
             for earlier in self._jobs.current():
@@ -138,7 +138,7 @@ def _settings_for(batch: Batch, settings: Settings) -> Settings:
     return replace(settings, timeout=timeout, context="\n\n".join(contexts) or None)
 
 
-def _ended(job: Job, outcome: Outcome) -> Job:
+def _ended(job: Job, outcome: ReviewOutcome) -> Job:
     if isinstance(outcome, ReviewError):
         mask = masker(os.environ)
         return structs.replace(job, state="died", errors=[Notice(mask(outcome.cause), mask(outcome.remedy))])

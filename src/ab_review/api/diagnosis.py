@@ -20,7 +20,7 @@ class Seating(Record, frozen=True):
     remarks: list[str]
 
 
-class Trial(Record, frozen=True):
+class SeatTrial(Record, frozen=True):
     results: list[LiveResult]
     notices: list[str]  # what a seat turned out not to take
 
@@ -41,11 +41,11 @@ def seating(settings: Settings) -> Seating:
     return Seating({seat: catalog.destination(seat, settings.api_base) for seat in seats}, remarks)
 
 
-def try_seats(settings: Settings, seats: Sequence[Seat], caller: Caller) -> Trial:
+def try_seats(settings: Settings, seats: Sequence[Seat], caller: Caller) -> SeatTrial:
     """No code is sent, and nothing is read from the cache or written to it."""
     with open_session(replace(settings, repairs=live_check.REPAIRS), None, caller) as (session, _):
         results = session.together([partial(live_check.check, session, seat, _schema_of(seat)) for seat in seats])
-        return Trial(results, session.notices)
+        return SeatTrial(results, session.notices)
 
 
 def _schema_of(seat: Seat) -> schema.Schema:

@@ -36,7 +36,7 @@ from ab_review.store import Cache, content_key
 _WHOLE_OUTPUT = Limits(kept=Limits().output)
 
 
-class Plan(Record, frozen=True):
+class CasePlan(Record, frozen=True):
     key: str  # the same for as long as an earlier outcome still holds
     costs: dict[Method, float | None]
 
@@ -74,7 +74,7 @@ def open_test_runner(
         yield run
 
 
-class Reviewer:
+class CaseReviewer:
     """Thread-safe. `max-cost` is for all of its reviews together, and `timeout` for each."""
 
     def __init__(self, settings: Settings, answers: Cache, caller: Caller) -> None:
@@ -83,7 +83,7 @@ class Reviewer:
         with open_session(settings, None, caller) as (_, chooser):
             self.seats = chooser.review_seats()
 
-    def plan(self, change: Change) -> Plan:
+    def plan(self, change: Change) -> CasePlan:
         settings, con = self.settings, self.seats[1]
         with Session(settings, None) as session, self._subject(change, session) as subject:
             whole = self._review(subject, session).estimate()
@@ -98,7 +98,7 @@ class Reviewer:
             "single_pass": one_call,
             "without_pro": catalog.cost(self.seats[2].model, whole.input_tokens / 3, whole.output_tokens / 3),
         }
-        return Plan(content_key(setup, texts), costs)
+        return CasePlan(content_key(setup, texts), costs)
 
     def together(self, jobs: Sequence[Callable[[], None]], estimate: float) -> None:
         """Raises `Incomplete`, before any job starts, if the estimate is over the budget."""

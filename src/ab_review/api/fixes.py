@@ -16,7 +16,7 @@ from ab_review.git.repo import Repo
 from ab_review.git.scopes import working_tree as working_tree_id
 from ab_review.git.snapshot import inside
 from ab_review.proofs import permission, working_tree
-from ab_review.proofs.experiment import Answer
+from ab_review.proofs.experiment import RerunAnswer
 from ab_review.proofs.patches import PatchedFile, apply_patch
 from ab_review.proofs.paths import Unusable, checked_path
 from ab_review.proofs.prover import open_prover
@@ -25,13 +25,13 @@ from ab_review.records.base import Record
 from ab_review.records.findings import Finding
 from ab_review.records.proofs import Outcome, Proof, Replacement
 
-_EXIT_CODES: dict[Answer, int] = {"passes": 0, "fails": 1, "unknown": 3}
+_EXIT_CODES: dict[RerunAnswer, int] = {"passes": 0, "fails": 1, "unknown": 3}
 
 
 class ProofRun(Record, frozen=True):
     finding: Finding
     proof: Proof
-    answer: Answer
+    answer: RerunAnswer
     outcome: Outcome | None
     reason: str  # why the answer is unknown, or why a failure may no longer be this fault
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_REVIEWS_OF_A_PATCH = 4
 
 
-class History:
+class EarlierReviews:
     def __init__(self, change: Change, settings: Settings, store: Store, thread: "PullRequestThread | None") -> None:
         self._change, self._settings, self._store, self._thread = change, settings, store, thread
         branch = change.comparison.branch

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from ab_review.api.history import History
+from ab_review.api.history import EarlierReviews
 from ab_review.api.setup import Caller, flags_of, folder_of, load_settings, only_our_errors, open_session, scope_of
 from ab_review.briefing.parts import too_large
 from ab_review.config import Settings
@@ -74,7 +74,7 @@ def review_target(target: Target, settings: Settings, caller: Caller, waiting: b
     store = Store(target.repo.common_dir, target.repo.git_dir)
     thread = _pull_request(target, settings, caller)
     change = capture(target.repo, target.comparison, settings)
-    history = History(change, settings, store, thread)
+    history = EarlierReviews(change, settings, store, thread)
     with open_session(settings, store.cache, caller) as (session, chooser), ExitStack() as provers:
         choose = cache(chooser.review_seats)
         seats = _seats_if_needed(change, settings, choose)

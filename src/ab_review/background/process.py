@@ -46,8 +46,8 @@ class _Note(Record, frozen=True):
     text: str
 
 
-Outcome = Report | ReviewError
-_Message = _Doing | _Note | Outcome
+ReviewOutcome = Report | ReviewError
+_Message = _Doing | _Note | ReviewOutcome
 
 
 class ReviewProcess:
@@ -72,7 +72,7 @@ class ReviewProcess:
         self._messages: queue.SimpleQueue[_Message] = queue.SimpleQueue()
         threading.Thread(target=self._receive, args=(self._process.stdout,), daemon=True).start()
 
-    def watch(self, progress: Progress, seconds: float) -> Outcome | None:
+    def watch(self, progress: Progress, seconds: float) -> ReviewOutcome | None:
         """Shows its progress. None if it has not ended in this time."""
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from ab_review.api.debates import Background, Flags, OpenDebate, list_debates
+from ab_review.api.debates import DebateInput, Flags, OpenDebate, list_debates
 from ab_review.api.setup import Caller
 from ab_review.cli.progress import Display, terminal_caller
 from ab_review.cli.streams import emit, interactive, say
@@ -45,7 +45,7 @@ class _PausableDisplay:
                 self._target = Silent()
 
 
-def begin(question: str, background: Background, flags: Flags, insist: bool) -> None:
+def begin(question: str, inputs: DebateInput, flags: Flags, insist: bool) -> None:
     if not insist:
         try:
             refuse_obvious_review(question)
@@ -53,16 +53,16 @@ def begin(question: str, background: Background, flags: Flags, insist: bool) -> 
             _confirm_debate(error)
             insist = True
     with terminal_caller() as caller:
-        opened = OpenDebate.create(None, question, background, flags, caller)
+        opened = OpenDebate.create(None, question, inputs, flags, caller)
     with opened:
         _hold(opened, insist)
         _print_report(opened)
 
 
-def resume(wanted: str, background: Background, flags: Flags, insist: bool) -> None:
+def resume(wanted: str, inputs: DebateInput, flags: Flags, insist: bool) -> None:
     with _reopen(wanted, flags) as opened:
         with terminal_caller() as caller:
-            goes_on = opened.prepare_resume(background, flags, caller)
+            goes_on = opened.prepare_resume(inputs, flags, caller)
         if goes_on:
             _hold(opened, insist)
         _print_report(opened)

@@ -23,7 +23,7 @@ from ab_review.models.secrets import Secrets
 from ab_review.render.safe import one_line
 from ab_review.sandbox import check_sandbox
 
-Row = tuple[str, ...]  # the last cell is not padded, so a row of one cell is a remark
+Cells = tuple[str, ...]  # the last cell is not padded, so a row of one cell is a remark
 
 _UNSET = {
     "model": "auto; none in a hook",
@@ -65,7 +65,7 @@ def command(ctx: click.Context, /, live: bool, stop_worker: bool, **flags: Any) 
     return code
 
 
-def _section(title: str, rows: Sequence[Row], settings: config.Settings | None = None) -> None:
+def _section(title: str, rows: Sequence[Cells], settings: config.Settings | None = None) -> None:
     mask = Secrets(settings or config.Settings()).mask
     table = [[one_line(mask(cell)) for cell in row] for row in rows]
     widths: dict[int, int] = {}
@@ -91,7 +91,7 @@ def _worker() -> str:
     return "not running"
 
 
-def _hooks(repo: Repo | None) -> Iterator[Row]:
+def _hooks(repo: Repo | None) -> Iterator[Cells]:
     if repo is None:
         yield ("This folder is not in a git repository.",)
         return
@@ -131,7 +131,7 @@ def _report_sandbox(settings: config.Settings) -> bool:
     return sandbox.kind is not None
 
 
-def _proxies() -> Iterator[Row]:
+def _proxies() -> Iterator[Cells]:
     proxies = network.proxies()
     schemes = [scheme for scheme in ("https", "http", "all") if scheme in proxies]
     if not schemes:
@@ -142,7 +142,7 @@ def _proxies() -> Iterator[Row]:
     yield "direct", ", ".join(filter(None, ["this machine", proxies.get("no")]))
 
 
-def _certificates() -> Iterator[Row]:
+def _certificates() -> Iterator[Cells]:
     in_effect = network.certificate_settings()
     if in_effect.get("SSL_VERIFY", "").lower() == "false":
         yield "certificates", "NOT CHECKED, since SSL_VERIFY is false"

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ab_review.api.evaluations import Reviewer, open_test_runner
+from ab_review.api.evaluations import CaseReviewer, open_test_runner
 from ab_review.api.setup import Caller, load_settings
 from ab_review.cli.options import model_options, prove_options, seat_options
 from ab_review.cli.progress import terminal_caller
@@ -93,7 +93,7 @@ def command(
             for copy in installed_copies(repo):
                 caller.warn(f"{copy} is a copy of this project, in which a run could read later code. Remove it.")
         cache = Cache(Store(repo.common_dir, repo.git_dir).folder / "eval")
-        evaluation = Evaluation(repo.root, cases, methods, Reviewer(settings, cache, caller), cache)
+        evaluation = Evaluation(repo.root, cases, methods, CaseReviewer(settings, cache, caller), cache)
     labels, waiting = Counter(case.label for case in cases), len(evaluation.waiting)
     say(f"{labels['bug']} bug and {labels['clean']} clean cases: {phrases.count(waiting, 'review')} to run.")
     say(f"Estimated: {phrases.cost(evaluation.estimate())}, before tool turns and repairs.")

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from ab_review.cli.streams import complain, emit, say
+from ab_review.config import in_ci
 from ab_review.errors import ReviewError
 from ab_review.files import user_path, write_atomically
 from ab_review.records.formats import SUFFIXES, format_of_file
@@ -89,7 +90,7 @@ def print_report(report: Report, kind: str, in_full: bool = False) -> None:
     if kind == "text":
         from ab_review.render.review import screen, text
 
-        if not in_full and (not _in_ci() or screen.has_nothing_to_say(report)):
+        if not in_full and (not in_ci() or screen.has_nothing_to_say(report)):
             emit(screen.render(report, sys.stdout))
         else:
             emit(text.render(report, _read_here(kind), sys.stdout))
@@ -110,13 +111,9 @@ def write_outputs(report: Report, formats: dict[Path, str]) -> None:
             say(f"Wrote {path}")
 
 
-def _in_ci() -> bool:
-    return os.environ.get("CI", "").lower() not in ("", "0", "false")
-
-
 def _read_here(kind: str) -> bool:
     """Whether this will be read on the machine that stores the review. The other formats are made to be sent on."""
-    return kind in ("text", "html") and not _in_ci()
+    return kind in ("text", "html") and not in_ci()
 
 
 def _add_summary(path: Path, text: str) -> None:

@@ -1,4 +1,4 @@
-"""Running one review for the user and printing it, whether they typed the command or a hook did."""
+"""Running one review for the user and printing it, or only its plan."""
 
 import json
 import sys
@@ -13,9 +13,9 @@ from ab_review.records.base import to_data
 from ab_review.records.report import Report
 
 
-def review(target: Target, settings: Settings, in_hook: bool = False, waiting: bool = False) -> Report:
-    with terminal_caller(in_hook) as caller:
-        report = review_target(target, settings, caller, waiting)
+def review(target: Target, settings: Settings) -> Report:
+    with terminal_caller() as caller:
+        report = review_target(target, settings, caller)
     print_report(report, settings.format)
     return report
 

@@ -14,7 +14,9 @@ from ab_review.render.review.status import render_findings
 
 
 @click.command()
-@click.option("--format", "kind", type=click.Choice(["text", "json"], case_sensitive=False), default="text")
+@click.option(
+    "--format", "kind", type=click.Choice(["text", "json"], case_sensitive=False), default="text", help="Default: text."
+)
 def command(kind: str) -> None:
     """List this branch's open findings, and the reviews that are under way, died or newly finished.
 

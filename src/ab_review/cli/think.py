@@ -40,7 +40,7 @@ def command(
     QUESTION may be - to read it from stdin. Ctrl-C stops, and --resume goes on without repeating a call.
     Consensus and stalemate both exit 0. After either, --resume ID with an answer or a --constraint opens it again.
     """
-    from ab_review.api.debates import Background
+    from ab_review.api.debates import DebateInput
     from ab_review.cli import debating
 
     resume, skip, accept = flags.pop("resume"), flags.pop("skip"), flags.pop("accept")
@@ -65,7 +65,7 @@ def command(
     elif accept is not None:
         debating.accept(accept, side, flags)
     elif resume is not None:
-        debating.resume(resume, Background(files, constraints, web, debating.read_answer(words)), flags, insist)
+        debating.resume(resume, DebateInput(files, constraints, web, debating.read_answer(words)), flags, insist)
     else:
-        debating.begin(debating.read_request(words), Background(files, constraints, web), flags, insist)
+        debating.begin(debating.read_request(words), DebateInput(files, constraints, web), flags, insist)
     return 0

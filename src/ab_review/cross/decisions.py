@@ -9,23 +9,23 @@ from msgspec.structs import replace
 from ab_review.cross.discussion import Discussion
 from ab_review.errors import ReviewError
 from ab_review.evidence.ids import plain_id
-from ab_review.records.cross import Decision
+from ab_review.records.cross import FindingDecision
 
 _EXAMPLE = 'For example: --decide F2=reject --reason "callers never pass 0"'
 
 
-def read_decisions(typed: Sequence[str], reason: str) -> dict[str, Decision]:
+def read_decisions(typed: Sequence[str], reason: str) -> dict[str, FindingDecision]:
     """From words such as `F2=accept`, by id."""
     if reason.strip() and not typed:
         raise ReviewError("A reason was given, and no decision.", _EXAMPLE)
-    decisions: dict[str, Decision] = {}
+    decisions: dict[str, FindingDecision] = {}
     now = datetime.now(UTC).isoformat(timespec="seconds")
     for entry in (entry for text in typed for entry in text.split(",")):
         name, _, word = entry.partition("=")
         name, word = plain_id(name), word.strip().lower()
         if not re.fullmatch(r"F\d+", name) or word not in ("accept", "reject"):
             raise ReviewError(f"{entry[:60]!r} is not a decision: an id, then =accept or =reject.", _EXAMPLE)
-        decision = Decision("accept" if word == "accept" else "reject", reason.strip(), now)
+        decision = FindingDecision("accept" if word == "accept" else "reject", reason.strip(), now)
         if decisions.setdefault(name, decision) != decision:
             raise ReviewError(f"{name} is both accepted and rejected.", "Give one.")
     if decisions and not reason.strip():
@@ -33,7 +33,7 @@ def read_decisions(typed: Sequence[str], reason: str) -> dict[str, Decision]:
     return decisions
 
 
-def record_decisions(discussion: Discussion, decisions: Mapping[str, Decision]) -> None:
+def record_decisions(discussion: Discussion, decisions: Mapping[str, FindingDecision]) -> None:
     """A later decision on a finding replaces the earlier one."""
     topics = {topic.id: topic for topic in discussion.topics}
     for name, decision in decisions.items():

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from ab_review.evidence.ids import plain_id
 from ab_review.evidence.ledger import Point, Stance, Standing, stated
-from ab_review.records.cross import Agreement, FindingOutcome, Mending, Recheck, Remark, Side
-from ab_review.records.cross_discussion import History, PartReply, Response, Topic
+from ab_review.records.cross import Agreement, FindingOutcome, Mending, Recheck, Remark, ReviewerIndex
+from ab_review.records.cross_discussion import FindingResponse, NoteHistory, PartReply, Topic
 from ab_review.records.evidence import Evidence
 from ab_review.records.scales import SEVERITIES, Severity, at_least, worst
 
@@ -18,13 +18,13 @@ _SHORTEST_TELLING_LINE = 10  # characters; `else:` and `}` are everywhere
 class Discussion:
     """The last revision of a history, as it goes on turn by turn."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: NoteHistory) -> None:
         *self._earlier, self.revision = history.revisions
         self._topics = {topic.id: topic for topic in history.topics}
 
     @property
-    def history(self) -> History:
-        return History([*self._earlier, self.revision], self.topics)
+    def history(self) -> NoteHistory:
+        return NoteHistory([*self._earlier, self.revision], self.topics)
 
     @property
     def topics(self) -> list[Topic]:
@@ -36,7 +36,7 @@ class Discussion:
         return len(self._earlier) + 1
 
     @property
-    def side(self) -> Side:
+    def side(self) -> ReviewerIndex:
         """Whose turn is next."""
         return 1 if self.revision.turns % 2 else 0
 
@@ -122,7 +122,7 @@ class Discussion:
             return "never_seen"
         return standing
 
-    def _respond(self, response: Response, part: int) -> None:
+    def _respond(self, response: FindingResponse, part: int) -> None:
         """A reviewer is shown one part's findings, so an answer to any other id is a guess."""
         topic = self._topics.get(plain_id(response.id))
         if topic is None or topic.part != part or not _on_record(topic):
@@ -269,7 +269,7 @@ def _stance(remark: Remark) -> Stance:
     return Stance(remark.side, remark.round, remark.agrees, remark.reason, remark.changed_because)
 
 
-def _says_fixed(response: Response) -> bool | None:
+def _says_fixed(response: FindingResponse) -> bool | None:
     """A reply need not have `fixed`, so its stance may have to tell."""
     if response.fixed is not None:
         return response.fixed

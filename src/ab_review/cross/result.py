@@ -18,12 +18,12 @@ from ab_review.records.cross import (
     CrossGate,
     CrossReview,
     CrossStatus,
+    CrossSubject,
     FindingOutcome,
     FindingState,
     NextTurn,
     PullRequest,
     Reviewer,
-    Subject,
 )
 from ab_review.records.cross_discussion import Topic
 from ab_review.records.report import Notice
@@ -39,8 +39,8 @@ _CLOSED_STATES: dict[FindingOutcome, FindingState] = {
 }
 
 
-def describe_subject(change: Change, pull: Pull | None, seats: Sequence[Seat]) -> Subject:
-    return Subject(
+def describe_subject(change: Change, pull: Pull | None, seats: Sequence[Seat]) -> CrossSubject:
+    return CrossSubject(
         scope=describe_scope(change.comparison, pull.address.url if pull else None),
         pull_request=_pull_request(pull) if pull else None,
         files=[describe_file(file, file.left_out) for file in change.files],
@@ -49,7 +49,7 @@ def describe_subject(change: Change, pull: Pull | None, seats: Sequence[Seat]) -
     )
 
 
-def result_without_review(subject: Subject, errors: Sequence[Notice]) -> CrossReview:
+def result_without_review(subject: CrossSubject, errors: Sequence[Notice]) -> CrossReview:
     """For a change that is empty, or that is refused."""
     return CrossReview(
         **asdict(subject),
@@ -67,7 +67,7 @@ def result_without_review(subject: Subject, errors: Sequence[Notice]) -> CrossRe
 
 
 def result_of(
-    subject: Subject, discussion: Discussion, fail_on: Collection[str], errors: Sequence[Notice]
+    subject: CrossSubject, discussion: Discussion, fail_on: Collection[str], errors: Sequence[Notice]
 ) -> CrossReview:
     topics, turns = discussion.topics, discussion.revision.turns
     findings = [_finding(discussion, topic) for topic in topics if topic.evidence.verified]

@@ -11,7 +11,7 @@ from ab_review.git.capture import Change
 from ab_review.proofs.prover import Prover
 from ab_review.records.base import Record, from_data, to_data
 from ab_review.records.cross import STANDING, FindingOutcome, Mending, Revision
-from ab_review.records.cross_discussion import History, Topic
+from ab_review.records.cross_discussion import NoteHistory, Topic
 from ab_review.records.evidence import Claim, Evidence
 from ab_review.records.scales import at_least
 
@@ -22,10 +22,10 @@ class NewCode(Record, frozen=True):
     checker: Checker
     prover: Prover
 
-    def discussion(self, history: History, revision: Revision, afresh: bool) -> Discussion:
+    def discussion(self, history: NoteHistory, revision: Revision, afresh: bool) -> Discussion:
         """The last revision goes on if it is this one. Otherwise, or with `afresh`, a new one begins."""
         if not history.revisions:
-            return Discussion(History([revision]))
+            return Discussion(NoteHistory([revision]))
         last = Discussion(history)
         if last.revision.key == revision.key and not afresh:
             last.revision = replace(revision, turns=last.revision.turns)
@@ -35,7 +35,7 @@ class NewCode(Record, frozen=True):
         revisions = [*(each for each in history.revisions if each.turns), revision]
         changed = last.revision.tree != revision.tree
         topics = [self._carried(_settled(last, topic, revision), len(revisions), changed) for topic in history.topics]
-        discussion = Discussion(History(revisions, topics))
+        discussion = Discussion(NoteHistory(revisions, topics))
         self._run_proofs_not_run(discussion)
         return discussion
 

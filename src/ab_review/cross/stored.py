@@ -4,19 +4,19 @@ import re
 
 from ab_review.cross.discussion import MOST_ROUNDS, Discussion
 from ab_review.records.cross import Revision
-from ab_review.records.cross_discussion import History
+from ab_review.records.cross_discussion import NoteHistory
 from ab_review.records.notes import NoteState
 
 
-def stored_history(state: NoteState | None) -> History:
+def stored_history(state: NoteState | None) -> NoteHistory:
     if state is None:
-        return History()
+        return NoteHistory()
     if state.content:
         return state.content.history
     if not state.turns:
-        return History()
+        return NoteHistory()
     revision = Revision(state.revision, "an earlier version", "", _reviewers_of_version_1(state), MOST_ROUNDS)
-    discussion = Discussion(History([revision]))
+    discussion = Discussion(NoteHistory([revision]))
     for turn in state.turns:
         discussion.take(turn)
     return discussion.history

@@ -20,7 +20,7 @@ from ab_review.models.backend import Seat
 from ab_review.models.session import Session
 from ab_review.proofs.prover import Prover
 from ab_review.records.cross import Revision
-from ab_review.records.cross_discussion import History, PartReply
+from ab_review.records.cross_discussion import NoteHistory, PartReply
 from ab_review.store import content_key
 
 _MOST_AUTHORS_TEXT = 60_000  # characters
@@ -49,7 +49,7 @@ class Reviewers:
         self._questions = Questions(checker, change.snapshot, prover, description, comments, room, language)
         self._code = NewCode(change, self._parts, checker, prover)
 
-    def begin(self, history: History, names: list[str], most_rounds: int) -> Discussion:
+    def begin(self, history: NoteHistory, names: list[str], most_rounds: int) -> Discussion:
         """Turns serve again only for the same code, in the same parts, before the same reviewers."""
         comparison = self._change.comparison
         parts = [[(file.path, [hunk.header() for hunk in file.hunks]) for file in part] for part in self._parts]

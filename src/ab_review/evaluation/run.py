@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from ab_review.api.evaluations import Reviewer
+from ab_review.api.evaluations import CaseReviewer
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.evaluation.cases import comparison_for
 from ab_review.evaluation.figures import summarise
@@ -28,7 +28,7 @@ class Trial(Record, frozen=True):
 
 class Evaluation:
     def __init__(
-        self, root: Path, cases: Sequence[LabelledCase], methods: Sequence[Method], reviewer: Reviewer, cache: Cache
+        self, root: Path, cases: Sequence[LabelledCase], methods: Sequence[Method], reviewer: CaseReviewer, cache: Cache
     ) -> None:
         self._root, self._cases, self._reviewer, self._cache = root, cases, reviewer, cache
         self._trials = [trial for case in cases for trial in self._plan(case, methods)]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ab_review.evidence.absence import first_hit
 from ab_review.evidence.locate import Haystack, Span, dense
 from ab_review.evidence.masks import MARK
-from ab_review.evidence.readings import Reading, Side, readings
+from ab_review.evidence.readings import QuotedSide, Reading, readings
 from ab_review.evidence.snapshot import Source, split_lines
 from ab_review.records.base import Record
 from ab_review.records.evidence import Claim, Evidence, Location, QuoteStatus, SourceLine, Version
@@ -123,13 +123,13 @@ class Checker:
     ) -> Iterator[Iterator[_Match]]:
         """For each version that the reading may be of, likeliest first, its places there."""
 
-        def found(side: Side, version: Version) -> Iterator[_Match]:
+        def found(side: QuotedSide, version: Version) -> Iterator[_Match]:
             haystack = self._haystack(path, version, masked)
             if haystack.may_hold(side):
                 for spans in haystack.find(side, near):
                     yield _Match(version, spans, [], masked)
 
-        def removed(side: Side) -> Iterator[_Match]:
+        def removed(side: QuotedSide) -> Iterator[_Match]:
             gone = self.source.snapshot.removed(path)
             for match in found(side, "old") if gone else ():
                 if any(number in gone for span in match.spans for number in range(span.first, span.last + 1)):

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from ab_review.evidence.readings import Piece, Side
+from ab_review.evidence.readings import QuotedSide, QuotePiece
 from ab_review.evidence.spacing import name_marks, same_spacing, splits_token, string_bounds
 
 _WORD = re.compile(r"\w+")
@@ -44,11 +44,11 @@ class Haystack:
         self._signposts: dict[int, list[int]] = {}
         self._strings: dict[int, list[int]] = {}
 
-    def may_hold(self, side: Side) -> bool:
+    def may_hold(self, side: QuotedSide) -> bool:
         """A quick test that spares most wrong readings of a snippet the search."""
         return len(self._dense) >= _SMALL or all(dense(piece.text) in self._dense for piece in side.pieces)
 
-    def find(self, side: Side, near: int | None) -> Iterator[list[Span]]:
+    def find(self, side: QuotedSide, near: int | None) -> Iterator[list[Span]]:
         """Each place where all the pieces stand in order, nearest to the line `near` first."""
         first, *rest = side.pieces
         if not rest:
@@ -64,7 +64,7 @@ class Haystack:
         if earliest and (spans := self._follow(earliest, rest)):
             yield spans
 
-    def _openings(self, side: Side, near: int) -> Iterator[Span]:
+    def _openings(self, side: QuotedSide, near: int) -> Iterator[Span]:
         for span in self._nearest(side.pieces[0].text, side.on_line or near):
             opens = span.start == self._starts[span.first - 1]
             # `2: "one"` must not pass for line 2's own `1: "one"`.
@@ -72,14 +72,14 @@ class Haystack:
             if (opens or not side.opens_line) and side.on_line in (None, span.first) and not own_rule:
                 yield span
 
-    def _likely_lines(self, side: Side, near: int | None) -> Iterator[int]:
+    def _likely_lines(self, side: QuotedSide, near: int | None) -> Iterator[int]:
         """An elided quote may open with a mere `}`, so its longest piece is a guide as well as the stated line."""
         if near:
             yield near
         longest = max((piece.text for piece in side.pieces), key=len)
         yield from (span.first for span in islice(self._nearest(longest, near or 1), 3))
 
-    def _elided(self, side: Side, near: int) -> Iterator[list[Span]]:
+    def _elided(self, side: QuotedSide, near: int) -> Iterator[list[Span]]:
         rest, too_late = side.pieces[1:], len(self._dense)
         for opening in islice(self._openings(side, near), _STARTS):
             if opening.start < too_late:
@@ -119,7 +119,7 @@ class Haystack:
             return min((number for number, score in scores.items() if score == top), key=lambda n: abs(n - (near or 1)))
         return min(near, len(self.lines)) if near and self.lines else None
 
-    def _follow(self, opening: Span, pieces: Sequence[Piece]) -> list[Span]:
+    def _follow(self, opening: Span, pieces: Sequence[QuotePiece]) -> list[Span]:
         spans = [opening]
         for piece in pieces:
             before = spans[-1]
@@ -130,7 +130,7 @@ class Haystack:
             spans.append(span)
         return spans
 
-    def _may_elide(self, before: Span, after: Span, piece: Piece) -> bool:
+    def _may_elide(self, before: Span, after: Span, piece: QuotePiece) -> bool:
         """Whether an ellipsis can stand for what lies between. Where the code has its own `...`, it is that."""
         if piece.gap == "clear":
             return True

@@ -27,15 +27,15 @@ _DIFF_HEADER = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class QuotePiece(NamedTuple):
     text: str
     gap: Gap = "clear"
 
 
-class Side(NamedTuple):
+class QuotedSide(NamedTuple):
     """Pieces that must all be found, in order, in one version of the file."""
 
-    pieces: tuple[Piece, ...]
+    pieces: tuple[QuotePiece, ...]
     # With a gutter or a diff mark taken off, the code must open its line. Otherwise `+ x` would pass for `- x`.
     opens_line: bool = False
     on_line: int | None = None
@@ -44,9 +44,9 @@ class Side(NamedTuple):
 class Reading(NamedTuple):
     """Plain code has only `either`. A quoted hunk has a `new` side, an `old` side or both."""
 
-    either: Side | None = None
-    new: Side | None = None
-    old: Side | None = None
+    either: QuotedSide | None = None
+    new: QuotedSide | None = None
+    old: QuotedSide | None = None
     adds: bool = False
 
 
@@ -55,7 +55,7 @@ def readings(snippet: str, stated: int | None) -> Iterator[Reading]:
     snippet = snippet.replace("\r\n", "\n")
     for text in _unwrapped(snippet):
         lines = text.strip("\n").split("\n")
-        yield from _as_code_or_hunk(lines, Side(()))
+        yield from _as_code_or_hunk(lines, QuotedSide(()))
         for bare, terms in _without_gutter(lines, stated):
             yield from _as_code_or_hunk(bare, terms)
 
@@ -85,7 +85,7 @@ def _without_ticks(span: str) -> str:
     return inside[1:-1] if inside.startswith(" ") and inside.endswith(" ") else inside  # as Markdown pads it
 
 
-def _without_gutter(lines: list[str], stated: int | None) -> Iterator[tuple[list[str], Side]]:
+def _without_gutter(lines: list[str], stated: int | None) -> Iterator[tuple[list[str], QuotedSide]]:
     """The bare lines, and where they may stand."""
     if not any(map(_GUTTERS[0].match, lines)):
         return
@@ -100,12 +100,12 @@ def _without_gutter(lines: list[str], stated: int | None) -> Iterator[tuple[list
         # A lone number and one space could as well be code that the model added, as in `1 + total`.
         doubtful = len(numbered) == 1 and gutter["rule"] == " " and gutter["code"][:1] not in " \t"
         number = int(gutter["number"])
-        yield bare, Side((), opens_line=True, on_line=number if doubtful and number != stated else None)
+        yield bare, QuotedSide((), opens_line=True, on_line=number if doubtful and number != stated else None)
         if len(numbered) == 1 and gutter["rule"] in _PLAIN_RULES:
-            yield bare, Side((), on_line=number)  # a fragment, if the number is its line's own
+            yield bare, QuotedSide((), on_line=number)  # a fragment, if the number is its line's own
 
 
-def _as_code_or_hunk(lines: list[str], terms: Side) -> Iterator[Reading]:
+def _as_code_or_hunk(lines: list[str], terms: QuotedSide) -> Iterator[Reading]:
     """`terms` has no pieces yet: it says where they may stand."""
     for side in _sides(lines, terms):
         yield Reading(either=side)
@@ -117,43 +117,45 @@ def _as_code_or_hunk(lines: list[str], terms: Side) -> Iterator[Reading]:
     marks = {line[:1] for line in lines if line[1:].strip() and not _OWN_LINE.fullmatch(line)} & {"+", "-"}
     if not marks and not any(line.strip() in ("+", "-") for line in lines):
         return
-    olds: list[Side | None] = [*_hunk_side(lines, "-", "+", terms)] if "-" in marks else [None]
-    news: list[Side | None] = [*_hunk_side(lines, "+", "-", terms)]
+    olds: list[QuotedSide | None] = [*_hunk_side(lines, "-", "+", terms)] if "-" in marks else [None]
+    news: list[QuotedSide | None] = [*_hunk_side(lines, "+", "-", terms)]
     for new in news or [None]:
         for old in olds:
             if new or old:
                 yield Reading(new=new, old=old, adds="+" in marks)
 
 
-def _hunk_side(lines: list[str], own: str, other: str, terms: Side) -> Iterator[Side]:
+def _hunk_side(lines: list[str], own: str, other: str, terms: QuotedSide) -> Iterator[QuotedSide]:
     kept = [line for line in lines if not line.startswith(other) and line.rstrip() not in ("", own)]
     if kept and kept[0].startswith(own):
         terms = terms._replace(opens_line=True)
     return _sides([line.removeprefix(own) for line in kept], terms)
 
 
-def _sides(lines: list[str], terms: Side) -> Iterator[Side]:
+def _sides(lines: list[str], terms: QuotedSide) -> Iterator[QuotedSide]:
     text = "\n".join(lines).strip()
     if text.strip(".… \t\n"):
-        yield Side((Piece(text),), terms.opens_line, terms.on_line)
+        yield QuotedSide((QuotePiece(text),), terms.opens_line, terms.on_line)
     if "..." not in text and "…" not in text and "@@" not in text:
         return
     runs = groupby(lines, lambda line: bool(_OWN_LINE.fullmatch(line)))
     blocks = [block for elided, run in runs if not elided and (block := "\n".join(run).strip())]
-    seen = {(), (Piece(text),)}
+    seen = {(), (QuotePiece(text),)}
     for ellipsis in (None, _CLEAR_ELLIPSIS, _ANY_ELLIPSIS):
-        pieces = tuple(piece for block in blocks for piece in (_split(block, ellipsis) if ellipsis else [Piece(block)]))
+        pieces = tuple(
+            piece for block in blocks for piece in (_split(block, ellipsis) if ellipsis else [QuotePiece(block)])
+        )
         if pieces not in seen:
             seen.add(pieces)
-            yield Side(pieces, terms.opens_line and blocks[0].startswith(pieces[0].text), terms.on_line)
+            yield QuotedSide(pieces, terms.opens_line and blocks[0].startswith(pieces[0].text), terms.on_line)
 
 
-def _split(text: str, ellipsis: re.Pattern[str]) -> Iterator[Piece]:
+def _split(text: str, ellipsis: re.Pattern[str]) -> Iterator[QuotePiece]:
     chunks = ellipsis.split(text)
     for index in range(0, len(chunks), 2):
         if code := chunks[index].strip():
             follows_code = index and chunks[index - 2].strip()
-            yield Piece(code, _gap(*chunks[index - 2 : index + 1]) if follows_code else "clear")
+            yield QuotePiece(code, _gap(*chunks[index - 2 : index + 1]) if follows_code else "clear")
 
 
 def _gap(before: str, ellipsis: str, after: str) -> Gap:

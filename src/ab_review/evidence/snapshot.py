@@ -1,11 +1,10 @@
 """The two versions of the code that evidence is about."""
 
 from collections.abc import Callable, Collection, Iterable
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ab_review.evidence.long_lines import LONG_LINE, shorten
-
-Version = Literal["new", "old"]
+from ab_review.records.evidence import Version
 
 
 class Snapshot(Protocol):

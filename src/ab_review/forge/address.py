@@ -17,7 +17,7 @@ _NAME = r"/(?!\.\.?/|-/)[\w.~+-]+"
 _NUMBER = r"/(?P<number>[1-9][0-9]{0,9})(?:\.diff|\.patch)?(?:/.*)?"
 
 
-class Layout(Record, frozen=True):
+class AddressForm(Record, frozen=True):
     """How one forge spells its addresses."""
 
     name: str
@@ -29,8 +29,8 @@ class Layout(Record, frozen=True):
     git_user: str  # the name that goes with a token over HTTP
 
 
-LAYOUTS: dict[Forge, Layout] = {
-    "github": Layout(
+LAYOUTS: dict[Forge, AddressForm] = {
+    "github": AddressForm(
         name="GitHub",
         pattern=rf"(?P<root>)(?P<project>(?:{_NAME}){{2}})/pull{_NUMBER}",
         page="pull",
@@ -39,7 +39,7 @@ LAYOUTS: dict[Forge, Layout] = {
         sign="#",
         git_user="x-access-token",
     ),
-    "gitlab": Layout(
+    "gitlab": AddressForm(
         name="GitLab",
         pattern=rf"(?P<root>)(?P<project>(?:{_NAME}){{2,}}?)(?:/-)?/merge_requests{_NUMBER}",
         page="-/merge_requests",
@@ -48,7 +48,7 @@ LAYOUTS: dict[Forge, Layout] = {
         sign="!",
         git_user="oauth2",
     ),
-    "gitea": Layout(
+    "gitea": AddressForm(
         name="Gitea",
         pattern=rf"(?P<root>(?:{_NAME})*?)(?P<project>(?:{_NAME}){{2}})/pulls{_NUMBER}",
         page="pulls",
@@ -73,7 +73,7 @@ class Address(Record, frozen=True):
     named_api: str = ""  # where CI says that the API is
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> AddressForm:
         return LAYOUTS[self.forge]
 
     @property

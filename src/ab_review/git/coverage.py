@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ab_review.config import Settings
 from ab_review.errors import Incomplete
 from ab_review.evidence.patterns import PathTest, matcher
-from ab_review.evidence.snapshot import Source, Version
+from ab_review.evidence.snapshot import Source
 from ab_review.git import left_out
 from ab_review.git.blobs import TooLarge
 from ab_review.git.change import LONGEST_LINE, FileChange
@@ -20,6 +20,7 @@ from ab_review.git.notebooks import is_notebook
 from ab_review.git.privacy import Privacy
 from ab_review.git.snapshot import LARGEST_READ, SUBMODULE, SYMLINK, Delta, Entry, TreeSnapshot
 from ab_review.records.base import Record
+from ab_review.records.evidence import Version
 
 PRIVATE = "private"
 EXCLUDED = "excluded by the `exclude` setting"

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-Kind = Literal["staged", "unstaged", "uncommitted", "commit", "branch", "range", "lines", "pr"]
-Target = Annotated[
+ScopeArgument = Literal["staged", "unstaged", "uncommitted", "commit", "branch", "range", "lines", "pr"]
+TargetArgument = Annotated[
     str | list[str] | None,
     Field(
         description="commit: a revision. branch: its base. uncommitted: optionally a base, to take in the branch's "

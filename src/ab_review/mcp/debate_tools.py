@@ -9,13 +9,13 @@ from ab_review.api.setup import folder_of
 from ab_review.mcp import written
 from ab_review.mcp.arguments import Effort, Folder, Model, Text
 from ab_review.mcp.debates import Debates
-from ab_review.mcp.jobs import Result
-from ab_review.mcp.runner import Runner, progress_reporter
+from ab_review.mcp.jobs import ToolResult
+from ab_review.mcp.runner import ToolRunner, progress_reporter
 from ab_review.records.debate_record import Side
 
 
 class DebateTools:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: ToolRunner) -> None:
         self._runner = runner
         self.debates = Debates()
 
@@ -36,7 +36,7 @@ class DebateTools:
         resume: Annotated[
             str | None, Field(description="A `session_dir` to go on with, in place of a question.")
         ] = None,
-    ) -> Result:
+    ) -> ToolResult:
         """Start a debate on a technical question between you and a reviewer model. Not for reviewing a change.
 
         Work out the question and its context yourself, and ask the user only if no target can be inferred. Show them
@@ -46,7 +46,7 @@ class DebateTools:
         if resume:
             return await self._runner.run(ctx, lambda job: self.debates.resume(job, resume, flags))
         from_text = written.read_request(input)
-        request = written.Request(
+        request = written.WrittenQuestion(
             question=question or from_text.question,
             context=project_context or from_text.context,
             relevant_files=relevant_files or from_text.relevant_files,
@@ -62,7 +62,7 @@ class DebateTools:
         session_dir: str,
         analysis: Annotated[Text | None, Field(description="Your own analysis, unless you saved it.")] = None,
         seconds: Annotated[float, Field(description="How long to wait for the reviewer.", ge=0)] = 45,
-    ) -> Result:
+    ) -> ToolResult:
         """Wait for the reviewer's turn. `next` says what to do.
 
         analyze: give your own analysis first. running: call this again. cross_check: work through `reply_prompt` and
@@ -82,7 +82,7 @@ class DebateTools:
         input: Annotated[Text, Field(description="The JSON object that `reply_prompt` describes.")],
         model: Model = None,
         effort: Effort = None,
-    ) -> Result:
+    ) -> ToolResult:
         """Send your stances, evidence and new points to the reviewer, then call `review_wait`.
 
         A `model` or `effort` is the reviewer's, and is remembered for later rounds.
@@ -98,7 +98,7 @@ class DebateTools:
         side: Annotated[
             Side | None, Field(description="With accepted: the side that the user took. You are A.")
         ] = None,
-    ) -> Result:
+    ) -> ToolResult:
         """End a debate and get its `summary` for the user. On a stalemate, ask them to decide.
 
         Whether it is a consensus or a stalemate is decided by code. The other three record the USER's word: stopped

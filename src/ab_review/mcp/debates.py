@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ab_review.api.debates import Background, Flags, OpenDebate, holds_debate
+from ab_review.api.debates import DebateInput, Flags, OpenDebate, holds_debate
 from ab_review.api.setup import Caller
 from ab_review.errors import ReviewError
 from ab_review.evidence.ids import plain_id
 from ab_review.files import decode
 from ab_review.mcp import written
-from ab_review.mcp.jobs import Job, Result
-from ab_review.mcp.written import Data, Request
+from ab_review.mcp.jobs import ToolJob, ToolResult
+from ab_review.mcp.written import Data, WrittenQuestion
 from ab_review.records.base import to_data
 from ab_review.records.debate_record import Side
 from ab_review.records.debate_replies import Framing
@@ -28,7 +28,7 @@ class AgentDebate:
     """One debate while the server has it open. The reviewer's turn runs in the background."""
 
     opened: OpenDebate
-    reviewer: Job | None = None
+    reviewer: ToolJob | None = None
 
     @property
     def stored(self) -> StoredDebate:
@@ -50,14 +50,14 @@ class AgentDebate:
         if self.reviewer and (self.reviewer.cancelled or self._succeeded(self.reviewer)):
             self.stop_reviewer()
         if self.reviewer is None and self.reviewer_is_due:
-            self.reviewer = Job(self._review)
+            self.reviewer = ToolJob(self._review)
 
     def stop_reviewer(self) -> None:
         job, self.reviewer = self.reviewer, None
         if job:
             job.end()
 
-    def take_analysis(self, job: Job, analysis: str | Data | None) -> None:
+    def take_analysis(self, job: ToolJob, analysis: str | Data | None) -> None:
         file = self.stored.folder / "analysis.md"
         if analysis is None and file.is_file():
             analysis = decode(file.read_bytes())
@@ -66,7 +66,7 @@ class AgentDebate:
             with self.opened.held(job.caller) as debate:
                 debate.enter_callers_turn(1, reply)
 
-    def take_reply(self, job: Job, text: str | Data) -> None:
+    def take_reply(self, job: ToolJob, text: str | Data) -> None:
         if self.reviewer_is_due:
             raise ReviewError("It is the reviewer's turn.", "Call `review_wait`.")
         reply = written.read_reply(text, self.opened.workspace.mask)
@@ -76,14 +76,14 @@ class AgentDebate:
         with self.opened.held(job.caller) as debate:
             debate.enter_callers_turn(self.turns_taken("A") + 1, reply)
 
-    def standing(self) -> Result:
+    def standing(self) -> ToolResult:
         """Where the debate stands, and in `next` what the caller is to do."""
         with self.stored.lock:  # or the reviewer's turn could land halfway through
             return self._standing()
 
-    def _standing(self) -> Result:
+    def _standing(self) -> ToolResult:
         report = self.stored.report()
-        facts: Result = {"id": report.id, "session_dir": report.folder, "rounds_done": report.rounds}
+        facts: ToolResult = {"id": report.id, "session_dir": report.folder, "rounds_done": report.rounds}
         if not self.going_on:
             over = report.outcome or report.status == "accepted"
             return facts | {
@@ -105,25 +105,27 @@ class AgentDebate:
         del theirs["model"]
         return facts | {"next": "cross_check", "reviewer": theirs, "reply_prompt": prompts.task("A", number)}
 
-    def _review(self, job: Job) -> Result:
+    def _review(self, job: ToolJob) -> ToolResult:
         with self.opened.held(job.caller) as debate:
             debate.take_turn("B", self.turns_taken("B") + 1)
         return {}
 
     @staticmethod
-    def _succeeded(job: Job) -> bool:
+    def _succeeded(job: ToolJob) -> bool:
         return job.future.done() and not job.future.exception()
 
 
 class Debates:
-    """Each method blocks, and is run as a `Job`."""
+    """Each method blocks, and is run as a `ToolJob`."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._open: dict[str, AgentDebate] = {}
         self._roots: dict[str, Path] = {}
 
-    def begin(self, job: Job, place: Path, request: Request, flags: Flags, web: bool, insist: bool) -> Result:
+    def begin(
+        self, job: ToolJob, place: Path, request: WrittenQuestion, flags: Flags, web: bool, insist: bool
+    ) -> ToolResult:
         question = request.question.strip()
         if not question:
             raise ReviewError("No question was given.", "Give `question`; ask the user only if none can be inferred.")
@@ -133,7 +135,7 @@ class Debates:
         except WrongCommand as error:
             raise ReviewError(error.cause, "Use `ab_review` or `cross_review`, or set `insist`.") from None
         with self._lock, ExitStack() as stack:
-            background = Background(request.relevant_files, request.constraints, web)
+            background = DebateInput(request.relevant_files, request.constraints, web)
             opened = OpenDebate.create(place, question, background, flags, job.caller, caller_debates=True)
             stack.enter_context(opened)
             masked = opened.record.request
@@ -144,23 +146,23 @@ class Debates:
             standing = current.standing() if job.cancelled else self._go_on(current)
             return standing | {"sharpened": wording.sharpened(masked)}
 
-    def resume(self, job: Job, session_dir: str, flags: Flags) -> Result:
+    def resume(self, job: ToolJob, session_dir: str, flags: Flags) -> ToolResult:
         with self._at(session_dir) as current:
             self._remember(job, current, flags)
             current.stored.update(stopped=False)
             return self._go_on(current)
 
-    def advance(self, job: Job, session_dir: str, analysis: str | Data | None = None) -> Result:
+    def advance(self, job: ToolJob, session_dir: str, analysis: str | Data | None = None) -> ToolResult:
         """Takes the analysis if it is due, and sees that the reviewer is at work if it is its turn."""
         with self._at(session_dir) as current:
             if current.going_on and not current.turns_taken("A"):
                 current.take_analysis(job, analysis)
             return self._go_on(current)
 
-    def reviewer(self, name: str) -> Job | None:
+    def reviewer(self, name: str) -> ToolJob | None:
         return current.reviewer if (current := self._open.get(name)) else None
 
-    def collect(self, session_dir: str) -> Result:
+    def collect(self, session_dir: str) -> ToolResult:
         """After a wait. If the reviewer failed this raises why, and the next wait tries again."""
         with self._at(session_dir) as current:
             if (turn := current.reviewer) and turn.future.done():
@@ -169,7 +171,7 @@ class Debates:
                     turn.future.result()
             return current.standing()
 
-    def reply(self, job: Job, session_dir: str, text: str | Data, flags: Flags) -> Result:
+    def reply(self, job: ToolJob, session_dir: str, text: str | Data, flags: Flags) -> ToolResult:
         with self._at(session_dir) as current:
             if not current.going_on:
                 raise ReviewError("This debate is over, or was stopped.", "`review_wait` tells how it stands.")
@@ -180,7 +182,7 @@ class Debates:
                 current.take_analysis(job, text)
             return self._go_on(current)
 
-    def end(self, session_dir: str, outcome: str, side: Side | None = None) -> Result:
+    def end(self, session_dir: str, outcome: str, side: Side | None = None) -> ToolResult:
         if side and outcome != "accepted":
             raise ReviewError("`side` is for the outcome `accepted`.", "Leave it out.")
         with self._at(session_dir) as current:
@@ -203,11 +205,11 @@ class Debates:
         for name in list(self._open):
             self._release(name)
 
-    def _go_on(self, current: AgentDebate) -> Result:
+    def _go_on(self, current: AgentDebate) -> ToolResult:
         current.start_reviewer()
         return current.standing()
 
-    def _remember(self, job: Job, current: AgentDebate, flags: Flags) -> None:
+    def _remember(self, job: ToolJob, current: AgentDebate, flags: Flags) -> None:
         """What is given holds for every later round."""
         changes = current.opened.changes_for(flags, job.caller)
         if changes and not current.stored.record.decision:

@@ -15,8 +15,8 @@ from ab_review.api.status import branch_status
 from ab_review.files import user_path
 from ab_review.git.repo import Repo
 from ab_review.mcp.arguments import Folder
-from ab_review.mcp.jobs import Job, Result
-from ab_review.mcp.runner import Runner
+from ab_review.mcp.jobs import ToolJob, ToolResult
+from ab_review.mcp.runner import ToolRunner
 from ab_review.mcp.started import StartedReview, StartedReviews
 from ab_review.records.base import to_data
 from ab_review.render.agents.compact import compact_finding
@@ -24,20 +24,20 @@ from ab_review.render.patches import diff_lines
 
 Name = Annotated[str, Field(description="A finding's `key`, or its id in the last review, such as C1.")]
 ReportFile = Annotated[str | None, Field(description="For a finding from CI: the path of its JSON report.")]
-PullRequest = Annotated[str | None, Field(description="For a finding that was posted: the pull request's URL.")]
+PullRequestArgument = Annotated[str | None, Field(description="For a finding that was posted: the pull request's URL.")]
 
 
 class FindingTools:
-    def __init__(self, runner: Runner, started: StartedReviews) -> None:
+    def __init__(self, runner: ToolRunner, started: StartedReviews) -> None:
         self._runner, self._started = runner, started
 
-    async def status(self, ctx: Context, working_dir: Folder = None) -> Result:
+    async def status(self, ctx: Context, working_dir: Folder = None) -> ToolResult:
         """List the branch's open `findings`, the commit hook's background `reviews`, and reviews that you `started`.
 
         It reviews nothing, so an empty list is no pass. A finding that you have mended stays until the next review.
         """
 
-        def work(job: Job) -> Result:
+        def work(job: ToolJob) -> ToolResult:
             status = branch_status(folder_of(working_dir), job.caller)
             return {
                 "branch": status.branch,
@@ -49,14 +49,19 @@ class FindingTools:
         return await self._runner.run(ctx, work)
 
     async def prove(
-        self, ctx: Context, finding: Name, working_dir: Folder = None, report: ReportFile = None, pr: PullRequest = None
-    ) -> Result:
+        self,
+        ctx: Context,
+        finding: Name,
+        working_dir: Folder = None,
+        report: ReportFile = None,
+        pr: PullRequestArgument = None,
+    ) -> ToolResult:
         """Run a finding's proof on the working tree, in the sandbox.
 
         `answer` is passes (it is mended), fails (it is still there) or unknown (the run shows nothing: see `reason`).
         """
 
-        def work(job: Job) -> Result:
+        def work(job: ToolJob) -> ToolResult:
             folder = folder_of(working_dir)
             with Repo(folder) as repo:
                 run = fixes.prove(repo, finding, report_file=_path_in(folder, report), pr=pr, caller=job.caller)
@@ -77,14 +82,14 @@ class FindingTools:
         with_test: Annotated[bool, Field(description="Also leave its proof in the working tree.")] = False,
         working_dir: Folder = None,
         report: ReportFile = None,
-        pr: PullRequest = None,
-    ) -> Result:
+        pr: PullRequestArgument = None,
+    ) -> ToolResult:
         """Apply a finding's patch to the working tree, and get the `diff`. Nothing is staged or run.
 
         A reviewer wrote the patch, so read it. Then call `prove` if it `has_proof`, and review again.
         """
 
-        def work(job: Job) -> Result:
+        def work(job: ToolJob) -> ToolResult:
             folder = folder_of(working_dir)
             with Repo(folder) as repo:
                 applied = fixes.fix(
@@ -101,7 +106,7 @@ class FindingTools:
         return await self._runner.run(ctx, work)
 
 
-def _listed(review: StartedReview) -> Result:
+def _listed(review: StartedReview) -> ToolResult:
     return {
         "ticket": review.ticket,
         "scope": review.scope.kind,

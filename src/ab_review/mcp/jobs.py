@@ -15,7 +15,7 @@ from ab_review.evidence.masks import mask
 from ab_review.models.backend import Seat
 from ab_review.render.safe import one_line
 
-Result = dict[str, Any]
+ToolResult = dict[str, Any]
 ReportProgress = Callable[[str], Awaitable[None]]
 
 _POLL_SECONDS = 0.02
@@ -23,11 +23,11 @@ _LONGEST_SILENCE = 5  # seconds; clients that time a call out start again at eac
 _SECONDS_TO_CLEAR_UP = 5
 
 
-class Job:
+class ToolJob:
     """Starts at once. It is also the `Progress` of whatever it runs."""
 
-    def __init__(self, work: Callable[["Job"], Result]) -> None:
-        self.future: Future[Result] = Future()
+    def __init__(self, work: Callable[["ToolJob"], ToolResult]) -> None:
+        self.future: Future[ToolResult] = Future()
         self.cancelled = False
         self._notes: SimpleQueue[str] = SimpleQueue()
         self._stoppers: list[Callable[[], None]] = []
@@ -82,7 +82,7 @@ class Job:
                 return done
             await anyio.sleep(_POLL_SECONDS)
 
-    def _run(self, work: Callable[["Job"], Result]) -> None:
+    def _run(self, work: Callable[["ToolJob"], ToolResult]) -> None:
         try:
             self.future.set_result(work(self))
         except Exception as error:  # noqa: BLE001 - raised again by `future.result`

@@ -12,9 +12,9 @@ from ab_review.api.cross_reviews import cross_scope
 from ab_review.api.reviews import review_scope, review_target
 from ab_review.api.setup import folder_of, scope_of
 from ab_review.errors import ReviewError
-from ab_review.mcp.arguments import Effort, Folder, Intent, Kind, Model, Paths, Target, Text
-from ab_review.mcp.jobs import Job, Result
-from ab_review.mcp.runner import Runner, progress_reporter
+from ab_review.mcp.arguments import Effort, Folder, Intent, Model, Paths, ScopeArgument, TargetArgument, Text
+from ab_review.mcp.jobs import ToolJob, ToolResult
+from ab_review.mcp.runner import ToolRunner, progress_reporter
 from ab_review.mcp.started import StartedReview, StartedReviews
 from ab_review.records.base import to_data
 from ab_review.records.report import Report
@@ -24,14 +24,14 @@ _PATIENCE = 45  # seconds; Codex gives up on a call after 60
 
 
 class ReviewTools:
-    def __init__(self, runner: Runner, started: StartedReviews) -> None:
+    def __init__(self, runner: ToolRunner, started: StartedReviews) -> None:
         self._runner, self._started = runner, started
 
     async def ab_review(
         self,
         ctx: Context,
-        scope: Kind,
-        target: Target = None,
+        scope: ScopeArgument,
+        target: TargetArgument = None,
         paths: Paths = None,
         working_dir: Folder = None,
         model: Model = None,
@@ -41,7 +41,7 @@ class ReviewTools:
         ] = None,
         context: Intent = None,
         compact: Annotated[bool, Field(description="Return only the findings, with proof and patch.")] = False,
-    ) -> Result:
+    ) -> ToolResult:
         """Review a change: one model argues for it, one against, every quote is checked, and a judge rules.
 
         Returns the report. `status` is passed, nothing, blocked, unverified or incomplete. Only the first two open
@@ -50,7 +50,7 @@ class ReviewTools:
         """
         flags = {"model": model, "effort": effort, "context": context}
 
-        def review(job: Job) -> Report:
+        def review(job: ToolJob) -> Report:
             wanted, folder = scope_of(scope, target, paths), folder_of(working_dir)
             if scope == "uncommitted":
                 with open_agent_scope(wanted, folder, flags, job.caller) as (opened, settings):
@@ -67,14 +67,14 @@ class ReviewTools:
     async def ab_review_start(
         self,
         ctx: Context,
-        scope: Kind = "uncommitted",
-        target: Target = None,
+        scope: ScopeArgument = "uncommitted",
+        target: TargetArgument = None,
         paths: Paths = None,
         working_dir: Folder = None,
         model: Model = None,
         effort: Effort = None,
         context: Intent = None,
-    ) -> Result:
+    ) -> ToolResult:
         """Start a review without waiting for it, and get a `ticket` for `ab_review_collect`.
 
         It reviews the change as it is now. Edits that you make after this returns are not in it.
@@ -92,7 +92,7 @@ class ReviewTools:
         ctx: Context,
         ticket: str,
         seconds: Annotated[float, Field(description="How long to wait for it.", ge=0)] = _PATIENCE,
-    ) -> Result:
+    ) -> ToolResult:
         """Get the compact result of `ab_review_start`. While `status` is running there is no verdict: call again."""
         review = self._started.find(ticket)
         if review is None:
@@ -106,22 +106,22 @@ class ReviewTools:
     async def cross_review(
         self,
         ctx: Context,
-        scope: Kind = "pr",
-        target: Target = None,
+        scope: ScopeArgument = "pr",
+        target: TargetArgument = None,
         paths: Paths = None,
         working_dir: Folder = None,
         reviewers: Annotated[list[str] | None, Field(description="Two models. The first opens.")] = None,
         vault: Annotated[str | None, Field(description="The Obsidian vault that takes the note.")] = None,
         rounds: int | None = None,
         effort: Effort = None,
-    ) -> Result:
+    ) -> ToolResult:
         """Have two models review a pull request or a local change, and answer each other's findings.
 
         Writes a Markdown note, whose path is `note`. A `status` of incomplete means that it did not finish.
         """
         flags = {"reviewer": reviewers or None, "vault": vault, "rounds": rounds, "effort": effort}
 
-        def review(job: Job) -> Result:
+        def review(job: ToolJob) -> ToolResult:
             return cross_scope(scope_of(scope, target, paths), folder_of(working_dir), flags, job.caller).to_dict()
 
         return await self._runner.run(ctx, review)
@@ -133,7 +133,7 @@ class ReviewTools:
         working_dir: Folder = None,
         staged: bool = False,
         rev: str | None = None,
-    ) -> Result:
+    ) -> ToolResult:
         """Check quotes of code against the working tree, the index (`staged`) or a commit (`rev`). Uses no model.
 
         `evidence` is a list of {file, line, snippet, strength: strong|moderate|weak}, or a report that holds one.
@@ -143,7 +143,7 @@ class ReviewTools:
             ctx, lambda _: api.verify(evidence, repo=working_dir, staged=staged, rev=rev).to_dict()
         )
 
-    def _reply(self, review: StartedReview) -> Result:
+    def _reply(self, review: StartedReview) -> ToolResult:
         if not review.job.future.done():
             return {"ticket": review.ticket, "status": "running", "next": "Call `ab_review_collect` with this ticket."}
         review.collected = True

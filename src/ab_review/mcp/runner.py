@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
-from ab_review.mcp.jobs import Job, ReportProgress, Result
+from ab_review.mcp.jobs import ReportProgress, ToolJob, ToolResult
 
 
 @dataclass(frozen=True)
-class Runner:
+class ToolRunner:
     explain: Callable[[Exception], str]  # words any failure for the user
 
-    async def run(self, ctx: Context, work: Callable[[Job], Result]) -> Result:
-        job = Job(work)
+    async def run(self, ctx: Context, work: Callable[[ToolJob], ToolResult]) -> ToolResult:
+        job = ToolJob(work)
         await job.watch(progress_reporter(ctx))
         return self.result_of(job)
 
-    def result_of(self, finished: Job) -> Result:
+    def result_of(self, finished: ToolJob) -> ToolResult:
         if isinstance(error := finished.future.exception(), Exception):
             raise ToolError(self.explain(error))
         return finished.future.result()

@@ -10,7 +10,7 @@ from ab_review import __version__
 from ab_review.mcp.debate_tools import DebateTools
 from ab_review.mcp.finding_tools import FindingTools
 from ab_review.mcp.review_tools import ReviewTools
-from ab_review.mcp.runner import Runner
+from ab_review.mcp.runner import ToolRunner
 from ab_review.mcp.started import StartedReviews
 from ab_review.models.prompt import prompt_file
 
@@ -21,7 +21,7 @@ _EDITS_FILES = ToolAnnotations(destructive_hint=True)
 
 def build(explain: Callable[[Exception], str]) -> MCPServer:
     """`explain` words any failure for the user."""
-    runner, started = Runner(explain), StartedReviews()
+    runner, started = ToolRunner(explain), StartedReviews()
     reviews, findings, debate = ReviewTools(runner, started), FindingTools(runner, started), DebateTools(runner)
 
     @asynccontextmanager

@@ -9,7 +9,7 @@ from typing import Any
 from ab_review.api.agents import open_agent_scope
 from ab_review.api.reviews import review_target
 from ab_review.git.scopes import Scope
-from ab_review.mcp.jobs import Job, Result
+from ab_review.mcp.jobs import ToolJob, ToolResult
 from ab_review.records.base import to_data
 from ab_review.render.agents.compact import compact_report
 
@@ -20,12 +20,12 @@ class StartedReview:
         self.scope, self.folder, self._flags = scope, folder, flags
         self.snapshot_taken = threading.Event()
         self.collected = False
-        self.job = Job(self._review)
+        self.job = ToolJob(self._review)
 
-    def _review(self, job: Job) -> Result:
+    def _review(self, job: ToolJob) -> ToolResult:
         with open_agent_scope(self.scope, self.folder, self._flags, job.caller) as (target, settings):
             self.snapshot_taken.set()
-            reply: Result = to_data(compact_report(review_target(target, settings, job.caller)))
+            reply: ToolResult = to_data(compact_report(review_target(target, settings, job.caller)))
             return reply
 
 

@@ -26,18 +26,18 @@ _RESPONSE = re.compile(r"\W*([AB]\d+)\b[\]*`:.\s–—-]*(.*?)(?:\(?\bchanged[ _
 _SAME_AS = re.compile(r"(?<!not )(?<!not the )(?<!n't the )\bsame[ _]as\W+([AB]\d+)\b", re.IGNORECASE)
 
 
-class Request(Record, frozen=True):
+class WrittenQuestion(Record, frozen=True):
     question: str
     context: str
     relevant_files: list[str]
     constraints: list[str]
 
 
-def read_request(text: str) -> Request:
+def read_request(text: str) -> WrittenQuestion:
     """The fields of `review_begin`, from one text with the keys QUESTION, PROJECT_CONTEXT and so on."""
     parts = _sections(text, _REQUEST)
     files = [name.strip("` ") for row in parts.get("relevant_files", "").split("\n") for name in row.split(",")]
-    return Request(
+    return WrittenQuestion(
         question=parts.get("question") or parts[""],
         context=parts.get("project_context", ""),
         relevant_files=[_BULLET.sub("", name).strip("`") for name in files if stated(name)],

@@ -15,10 +15,10 @@ from ab_review.evidence import repair
 from ab_review.evidence.check import Checker
 from ab_review.models import catalog
 from ab_review.models.backend import Completion, Message, Request, Seat
-from ab_review.models.complaints import Prover, complaint_about, worth_a_repair
+from ab_review.models.complaints import ProofChecker, complaint_about, worth_a_repair
 from ab_review.models.prompt import fence
 from ab_review.models.remedies import refusal
-from ab_review.models.replies import Unusable, extract
+from ab_review.models.replies import UnusableReply, extract
 from ab_review.models.session import Session
 from ab_review.models.tools import Tool, use
 from ab_review.records.base import Record, from_data
@@ -45,7 +45,7 @@ class Question(Record, Generic[T], frozen=True):
     tools: Sequence[Tool] = ()
     checker: Checker | None = None
     claims: Callable[[T], Sequence[Claim]] = lambda _: ()  # the part of a reply that is for `checker`
-    prover: Prover | None = None
+    prover: ProofChecker | None = None
     objections: Callable[[T], list[str]] = lambda _: []  # what makes a valid reply unusable all the same
     leave_out: Sequence[str] = ()  # fields of the schema that are accepted but not asked for
     files: Callable[[], Mapping[str, str]] = dict  # these three are explained at `Request`
@@ -170,7 +170,7 @@ class _Conversation(Generic[T]):
             message = completion.message
             try:
                 reply = self._read(completion)
-            except Unusable as problem:
+            except UnusableReply as problem:
                 if message.get("tool_calls") and completion.finish == "stop" and self.tool_turns < TOOL_TURNS:
                     self._accept(message)
                     self._run_tools(message["tool_calls"])
@@ -201,15 +201,15 @@ class _Conversation(Generic[T]):
     def _read(self, completion: Completion) -> T:
         question, content = self.question, completion.message.get("content")
         if completion.finish != "stop":
-            raise Unusable("it was cut off for being too long")
+            raise UnusableReply("it was cut off for being too long")
         if completion.message.get("tool_calls") and not content:
-            raise Unusable("it calls a tool, and no more tool calls are allowed")
+            raise UnusableReply("it calls a tool, and no more tool calls are allowed")
         data: dict[str, Any] = schema.tidy(extract(content or "", question.schema["required"]), question.schema)
         if problems := schema.problems(data, question.schema):
-            raise Unusable("; ".join(problems[:5]))
+            raise UnusableReply("; ".join(problems[:5]))
         reply = from_data(schema.known_fields(data, question.schema), question.reply)
         if objections := question.objections(reply):
-            raise Unusable("; ".join(objections[:5]))
+            raise UnusableReply("; ".join(objections[:5]))
         return reply
 
     def _checked(self, reply: T) -> list[Evidence]:

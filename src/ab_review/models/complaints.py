@@ -18,7 +18,7 @@ _PROOF_ADVICE = (
 )
 
 
-class Prover(Protocol):
+class ProofChecker(Protocol):
     @property
     def runs(self) -> bool: ...
 
@@ -37,7 +37,7 @@ def worth_a_repair(evidence: Sequence[Evidence], fail_on: Collection[str]) -> bo
     return False
 
 
-def complaint_about(evidence: Sequence[Evidence], prover: Prover | None) -> str:
+def complaint_about(evidence: Sequence[Evidence], prover: ProofChecker | None) -> str:
     """Empty when nothing is wrong. A patch that failed is mentioned only along with something else."""
     advice = []
     if any(item.failed for item in evidence):
@@ -50,7 +50,7 @@ def complaint_about(evidence: Sequence[Evidence], prover: Prover | None) -> str:
     return "\n".join(["Some of your evidence did not pass the check.", *notes, "Send your whole reply again.", *advice])
 
 
-def _notes(number: int, item: Evidence, prover: Prover | None) -> Iterator[str]:
+def _notes(number: int, item: Evidence, prover: ProofChecker | None) -> Iterator[str]:
     name = f"Item {number} ({path_label(item.file)})"
     if item.failed:
         yield f"{name} is {item.status}: {item.reason}."

@@ -16,7 +16,7 @@ _END_OF_THINKING = re.compile(r"^[ \t]*</think(?:ing)?>", re.MULTILINE)
 _MOST_BROKEN = 100  # each broken object costs a pass over the text
 
 
-class Unusable(Exception):
+class UnusableReply(Exception):
     """The message says what was wrong, in words that the model and the user can both act on."""
 
 
@@ -25,11 +25,11 @@ def extract(text: str, fields: Collection[str]) -> dict[str, Any]:
     if thinking := _THINKING.match(text):
         _, closed, text = text.partition(f"</{thinking[1]}>")
         if not closed:
-            raise Unusable("it was cut off while still thinking")
+            raise UnusableReply("it was cut off while still thinking")
     elif not text.lstrip().startswith("{") or not isinstance(_strictly(text), dict):
         text = _END_OF_THINKING.split(text, maxsplit=1)[-1]
     if not text.strip():
-        raise Unusable("it was empty")
+        raise UnusableReply("it was empty")
     names_a_field = re.compile(rf"""\W(?:reasoning|{"|".join(map(re.escape, fields))})["']?\s*:""")
     answer: dict[str, Any] | None = None
     other, complaint = None, ""
@@ -47,7 +47,7 @@ def extract(text: str, fields: Collection[str]) -> dict[str, Any]:
         else:
             other = other or value
     if complaint or not (found := answer or other):
-        raise Unusable(complaint or ("it holds no JSON object" if other is None else "it is an empty object"))
+        raise UnusableReply(complaint or ("it holds no JSON object" if other is None else "it is an empty object"))
     return found
 
 
@@ -67,7 +67,7 @@ def _objects(text: str, names_a_field: re.Pattern[str]) -> Iterator[tuple[str, d
         position = start + 1 if value is None or end is None else end
         broken += value is None and bool(end is None or len(span) > 1000 or names_a_field.search(span))
         if broken > _MOST_BROKEN:
-            raise Unusable("it holds too many broken JSON objects")
+            raise UnusableReply("it holds too many broken JSON objects")
         yield span, value
     if text[position:].rstrip().endswith("\n{"):
         yield "\n{", None

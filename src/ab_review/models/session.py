@@ -1,7 +1,6 @@
 """One run's dealings with models: back ends, attempts and the deadline."""
 
 import math
-import os
 import random
 import re
 import threading
@@ -13,7 +12,7 @@ from typing import Any, Protocol, Self, TypeVar
 from msgspec.structs import replace
 
 from ab_review import schema
-from ab_review.config import Settings
+from ab_review.config import Settings, in_ci
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.models.backend import Backend, Completion, Fault, Feature, Request, Seat
 from ab_review.models.features import Rejections
@@ -218,7 +217,7 @@ class Session:
             return AgentCli(seat.model)
         from ab_review.models.hosted.client import Hosted
 
-        if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        if in_ci():
             return Hosted(self.settings.headers)
         return Hosted(self.settings.headers, self.settings.keep_warm, self.progress.note)
 

@@ -9,9 +9,9 @@ from ab_review.errors import ReviewError
 from ab_review.evidence.check import Checker
 from ab_review.evidence.long_lines import cut
 from ab_review.evidence.patterns import PathTest, matcher
-from ab_review.evidence.snapshot import Version
 from ab_review.git.snapshot import TreeSnapshot
 from ab_review.records.base import Record
+from ab_review.records.evidence import Version
 
 _LONGEST_RESULT, _LONGEST_LINE, _LONGEST_PATTERN = 16_000, 8000, 500  # characters
 _MOST_LINES, _MOST_PATHS, _MOST_HITS, _MOST_COMMITS = 300, 200, 50, 10

@@ -2,7 +2,7 @@
 
 import re
 
-from ab_review.evidence.masks import mask
+from ab_review.evidence.masks import MARK, mask
 from ab_review.forge.interface import Position
 from ab_review.posting.diff import DiffLine, FileDiff, PullDiff
 from ab_review.records.base import Record
@@ -55,7 +55,7 @@ def at_patch(finding: Finding, diff: PullDiff, scope: ReviewedScope) -> Placemen
             return None  # masked, or in another encoding or with other line ends than a suggestion would write
         suggested[replaced] = each.new_lines
     text = "\n".join(suggested)
-    if "[MASKED" in text or mask(text) != text:
+    if MARK in text or mask(text) != text:
         return None
     return Placement(_position(file, lines[-1], lines_above=len(lines) - 1), suggested)
 
@@ -76,7 +76,7 @@ def _are_adjacent(lines: list[DiffLine]) -> bool:
 
 def _reads_as(real: str, quoted: str) -> bool:
     """A quoted line may be masked, shortened or decoded otherwise. A notebook's is not the file's line at all."""
-    start = _letters(quoted.partition("[MASKED")[0])[:_COMPARED_LETTERS]
+    start = _letters(quoted.partition(MARK)[0])[:_COMPARED_LETTERS]
     return _letters(real).startswith(start)
 
 

@@ -9,13 +9,13 @@ from ab_review.git.capture import Change
 from ab_review.proofs import canary, trees
 from ab_review.proofs.patches import PatchedFile
 from ab_review.proofs.paths import Unusable
-from ab_review.proofs.results import Result
-from ab_review.proofs.runs import Runner
+from ab_review.proofs.results import RunResult
+from ab_review.proofs.runs import ProofRunner
 from ab_review.records.base import Record
 from ab_review.records.evidence import Evidence
 from ab_review.records.proofs import PatchStatus, ProofScript, ProofStatus
 
-Answer = Literal["passes", "fails", "unknown"]
+RerunAnswer = Literal["passes", "fails", "unknown"]
 
 _FLAKY = "It does not end the same way twice. Make it independent of time, order and chance."
 _NOT_THE_CAUSE = (
@@ -31,25 +31,25 @@ _OTHER_COPY = (
 class Conclusion(Record, frozen=True):
     status: ProofStatus
     reason: str | None = None
-    old: Result | None = None
-    new: Result | None = None
-    patched: Result | None = None
+    old: RunResult | None = None
+    new: RunResult | None = None
+    patched: RunResult | None = None
     patch_status: PatchStatus = "UNTESTED"  # of a patch that applies
 
 
 class Rerun(Record, frozen=True):
     """What a test that was written for an earlier tree shows on this one."""
 
-    answer: Answer
-    result: Result | None = None
+    answer: RerunAnswer
+    result: RunResult | None = None
     reason: str = ""  # when the answer is unknown
 
 
 class Experiment:
-    """Its methods raise what `Runner.result` raises. The constructor raises `Unusable` for a bad test."""
+    """Its methods raise what `ProofRunner.result` raises. The constructor raises `Unusable` for a bad test."""
 
     def __init__(
-        self, runner: Runner, change: Change, evidence: Evidence, script: ProofScript, patch: Sequence[PatchedFile]
+        self, runner: ProofRunner, change: Change, evidence: Evidence, script: ProofScript, patch: Sequence[PatchedFile]
     ) -> None:
         self._runner, self._change, self._evidence, self._patch = runner, change, evidence, patch
         self._script = trees.checked_script(change, script)
@@ -80,7 +80,7 @@ class Experiment:
             return Conclusion("INCONCLUSIVE", doubt, old, new, patched, patch_status)
         return Conclusion("PROVED", None, old, new, patched, patch_status)
 
-    def try_patch(self) -> tuple[Result | None, PatchStatus]:
+    def try_patch(self) -> tuple[RunResult | None, PatchStatus]:
         """For a test that fails without the patch."""
         if not self._patch:
             return None, "UNTESTED"
@@ -124,7 +124,7 @@ class Experiment:
             return "INCONCLUSIVE", _OTHER_COPY.format(path=self._file)
         return "REFUTED", f"It passes on the new tree, and it does load {self._file}."
 
-    def _doubt(self, old: Result | None, new: Result, patch_status: PatchStatus) -> str | None:
+    def _doubt(self, old: RunResult | None, new: RunResult, patch_status: PatchStatus) -> str | None:
         """Why a test that fails twice on the new tree proves nothing, if it does not."""
         if old and old.kind == "passed":
             second = self._on_old(attempt=2)
@@ -140,22 +140,22 @@ class Experiment:
         second = self._on_new(self._patched_files, attempt=2)
         return None if self._runner.result(second).kind == "passed" else _FLAKY
 
-    def _is_new_code(self, old: Result, new: Result) -> bool:
+    def _is_new_code(self, old: RunResult, new: RunResult) -> bool:
         """Whether the old tree fails for want of the code, rather than for having had the fault already."""
         if trees.is_new_file(self._change, self._file) or not old.ends_like(new):
             return True
         replacements = (each for file in self._patch for each in file.replacements)
         return any(each.line in trees.inserted_lines(self._change, each.file) for each in replacements)
 
-    def _on_new(self, edited: Mapping[str, bytes] | None = None, attempt: int = 1) -> Future[Result]:
+    def _on_new(self, edited: Mapping[str, bytes] | None = None, attempt: int = 1) -> Future[RunResult]:
         return self._runner.start(self._change.comparison.new_tree, self._script, edited, attempt)
 
-    def _on_old(self, attempt: int = 1) -> Future[Result] | None:
+    def _on_old(self, attempt: int = 1) -> Future[RunResult] | None:
         tree = self._change.comparison.old_tree
         return self._runner.start(tree, self._script, None, attempt) if tree else None
 
 
-def _trouble(result: Result, side: str) -> str:
+def _trouble(result: RunResult, side: str) -> str:
     if result.limit:
         return f"It hit the {result.limit} limit on the {side} tree. To show a hang, let the test time itself out."
     return f"It was skipped on the {side} tree, or no test ran."

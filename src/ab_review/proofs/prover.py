@@ -10,11 +10,11 @@ from ab_review.config import Settings
 from ab_review.git.capture import Change
 from ab_review.models.tools import Tool
 from ab_review.proofs import permission, trees
-from ab_review.proofs.experiment import Answer, Conclusion, Experiment, Rerun
+from ab_review.proofs.experiment import Conclusion, Experiment, Rerun, RerunAnswer
 from ab_review.proofs.patches import PatchedFile
 from ab_review.proofs.paths import Unusable
-from ab_review.proofs.results import Result
-from ab_review.proofs.runs import CannotRun, NotRun, Runner
+from ab_review.proofs.results import RunResult
+from ab_review.proofs.runs import CannotRun, NotRun, ProofRunner
 from ab_review.proofs.tool import run_tool
 from ab_review.records.evidence import Evidence
 from ab_review.records.proofs import Outcome, PatchStatus, Proof
@@ -57,7 +57,7 @@ class Prover:
         seconds_left: Callable[[], float],
     ) -> None:
         self._change, self._settings, self._excuse = change, settings, excuse
-        self._runner = Runner(change, settings, cache, lambda: self.runs, seconds_left)
+        self._runner = ProofRunner(change, settings, cache, lambda: self.runs, seconds_left)
 
     def close(self) -> None:
         self._runner.close()
@@ -102,7 +102,7 @@ class Prover:
             return self._change.source.mask(str(problem))
         return "The proof still fails with the patch."
 
-    def recheck(self, evidence: Evidence) -> tuple[Answer, Evidence]:
+    def recheck(self, evidence: Evidence) -> tuple[RerunAnswer, Evidence]:
         """Whether a finding that was proved on an earlier tree is still there on this one."""
         rerun, proof = self.rerun(evidence), evidence.proof
         if rerun.answer == "passes":
@@ -111,7 +111,7 @@ class Prover:
         # A test that trips over a rename says nothing about the fault.
         if not proof or not rerun.result or rerun.answer == "unknown" or _has_rotted(proof, rerun.result):
             return "unknown", _with_patch(evidence, patch, "UNTESTED")
-        patched: Result | None = None
+        patched: RunResult | None = None
         patch_status: PatchStatus = "UNTESTED"
         with suppress(Unusable, NotRun, CannotRun):
             patched, patch_status = Experiment(self._runner, self._change, evidence, proof, patch).try_patch()
@@ -136,11 +136,11 @@ class Prover:
         return []
 
 
-def _has_rotted(proof: Proof, result: Result) -> bool:
+def _has_rotted(proof: Proof, result: RunResult) -> bool:
     return result.lost_something_since(proof.new or Outcome(1, ""))
 
 
-def _outcome(result: Result | None) -> Outcome | None:
+def _outcome(result: RunResult | None) -> Outcome | None:
     return result.outcome if result else None
 
 

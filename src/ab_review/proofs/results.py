@@ -8,7 +8,7 @@ from typing import Literal
 from ab_review.records.base import Record
 from ab_review.records.proofs import Outcome
 
-Kind = Literal["passed", "failed", "skipped", "unloadable", "stopped"]
+RunKind = Literal["passed", "failed", "skipped", "unloadable", "stopped"]
 
 _OUTPUT_HEAD, _OUTPUT_TAIL = 1500, 2500
 _SHELL_CANNOT_RUN = (126, 127)
@@ -66,8 +66,8 @@ _MISSING_MEMBER = re.compile(r"\bAttributeError: '(?!NoneType)\w+' object has no
 _COMPLAINT = re.compile(r"^(?:E +)?[\w.]*(?:Error|Exception)\b|^E {2,}\S|(?i:^\W*(?:error|panic|fatal|usage)\b)")
 
 
-class Result(Record, frozen=True):
-    kind: Kind
+class RunResult(Record, frozen=True):
+    kind: RunKind
     exit_code: int
     output: str
     limit: str | None = None  # the one that stopped it
@@ -84,7 +84,7 @@ class Result(Record, frozen=True):
         """It ended by itself, and badly."""
         return self.kind in ("failed", "unloadable")
 
-    def ends_like(self, other: "Result") -> bool:
+    def ends_like(self, other: "RunResult") -> bool:
         """Whether two runs went the same way, timings, line numbers and other figures aside."""
         if (self.kind, self.exit_code) != (other.kind, other.exit_code):
             return False
@@ -105,13 +105,13 @@ class Result(Record, frozen=True):
         return bool(_lines_with(self.outcome.output, _CANNOT_LOAD, _MISSING_MEMBER) - known)
 
 
-def read_result(test: str, exit_code: int, output: str, limit: str | None) -> Result:
+def read_result(test: str, exit_code: int, output: str, limit: str | None) -> RunResult:
     """`test` is the text of the test's file."""
     output = _COLOUR.sub("", output)
-    return Result(_kind(test, exit_code, output, limit), exit_code, output, limit)
+    return RunResult(_kind(test, exit_code, output, limit), exit_code, output, limit)
 
 
-def _kind(test: str, exit_code: int, output: str, limit: str | None) -> Kind:
+def _kind(test: str, exit_code: int, output: str, limit: str | None) -> RunKind:
     if limit:
         return "stopped"
     if exit_code == 0:

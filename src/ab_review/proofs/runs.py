@@ -14,7 +14,7 @@ import msgspec
 from ab_review.config import Settings
 from ab_review.errors import Incomplete, ReviewError
 from ab_review.git.capture import Change
-from ab_review.proofs.results import Result, read_result
+from ab_review.proofs.results import RunResult, read_result
 from ab_review.records.base import Record, from_data, to_data
 from ab_review.records.proofs import ProofScript
 from ab_review.sandbox import Sandbox
@@ -43,7 +43,7 @@ class _StoredRun(Record, frozen=True):
     packages: str  # a stamp of what was installed at the time
 
 
-class Runner:
+class ProofRunner:
     def __init__(
         self,
         change: Change,
@@ -55,7 +55,7 @@ class Runner:
         self._change, self._settings, self._cache = change, settings, cache
         self._may_run, self._seconds_left = may_run, seconds_left
         self._pool = ThreadPoolExecutor(max(3, min(os.cpu_count() or 1, 8)), "ab-review-proof")
-        self._started: dict[str, Future[Result]] = {}
+        self._started: dict[str, Future[RunResult]] = {}
         self._lock = threading.Lock()
         self._cleanup = ExitStack()
         self._sandbox: Sandbox | None = None
@@ -69,7 +69,7 @@ class Runner:
 
     def start(
         self, tree: str, script: ProofScript, edited: Mapping[str, bytes] | None = None, attempt: int = 1
-    ) -> Future[Result]:
+    ) -> Future[RunResult]:
         """`edited` is laid over the tree with the test. Only another `attempt` makes the same run happen again."""
         files = {**(edited or {}), script.path: script.content.encode()}
         digests = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
@@ -82,7 +82,7 @@ class Runner:
                 self._started[key] = self._pool.submit(self._recall_or_run, key, tree, script, files)
             return self._started[key]
 
-    def result(self, run: Future[Result]) -> Result:
+    def result(self, run: Future[RunResult]) -> RunResult:
         """Raises `NotRun`, `CannotRun`, or `Incomplete` once the review is cancelled or out of time."""
         while not run.done():
             self._seconds_left()
@@ -91,7 +91,7 @@ class Runner:
             raise _cancelled()
         return run.result()
 
-    def _recall_or_run(self, key: str, tree: str, script: ProofScript, files: Mapping[str, bytes]) -> Result:
+    def _recall_or_run(self, key: str, tree: str, script: ProofScript, files: Mapping[str, bytes]) -> RunResult:
         stored = self._recall(key)
         packages = _stamp_packages(self._change.snapshot.repo.root)
         if stored and (_still_holds(stored, packages) or not self._may_run()):
@@ -138,7 +138,7 @@ class Runner:
             return self._sandbox
 
 
-def _read(run: _StoredRun, script: ProofScript) -> Result:
+def _read(run: _StoredRun, script: ProofScript) -> RunResult:
     return read_result(script.content, run.exit_code, run.output, run.limit)
 
 

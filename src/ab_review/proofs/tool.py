@@ -4,8 +4,8 @@ from ab_review.git.capture import Change
 from ab_review.models.tools import Tool
 from ab_review.proofs import trees
 from ab_review.proofs.paths import Unusable
-from ab_review.proofs.results import Result
-from ab_review.proofs.runs import CannotRun, NotRun, Runner
+from ab_review.proofs.results import RunResult
+from ab_review.proofs.runs import CannotRun, NotRun, ProofRunner
 from ab_review.records.proofs import ProofScript
 from ab_review.schema import Schema
 
@@ -17,7 +17,7 @@ _DESCRIPTION = (
 )
 
 
-def run_tool(runner: Runner, change: Change) -> Tool:
+def run_tool(runner: ProofRunner, change: Change) -> Tool:
     used = 0
 
     def run(path: str, content: str, command: str) -> str:
@@ -40,7 +40,7 @@ def run_tool(runner: Runner, change: Change) -> Tool:
     return Tool("run", _DESCRIPTION, parameters, tuple(parameters), run)
 
 
-def _describe(side: str, result: Result) -> str:
+def _describe(side: str, result: RunResult) -> str:
     heading = f"On the {side} tree: exit {result.exit_code}"
     if result.limit:
         heading += f", stopped at the {result.limit} limit"

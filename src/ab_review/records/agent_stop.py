@@ -5,7 +5,7 @@ from typing import Literal
 from ab_review.records.base import Record
 from ab_review.records.report import Report
 
-Decision = Literal[
+StopDecision = Literal[
     "send back",
     "unchanged",  # blocked, but the agent has changed nothing since it was sent back
     "given up",  # blocked, and the agent has been sent back often enough
@@ -31,7 +31,7 @@ class LastBlock(Record, frozen=True):
 
 
 class StopResult(Record, frozen=True):
-    decision: Decision
+    decision: StopDecision
     report: Report
 
 

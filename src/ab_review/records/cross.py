@@ -8,7 +8,7 @@ from ab_review.records.report import FileEntry, Notice, ReviewedScope, Usage
 from ab_review.records.scales import SEVERITIES, Severity
 
 RESULT_VERSION = 1
-Side = Literal[0, 1]
+ReviewerIndex = Literal[0, 1]
 Agreement = Literal["agree", "disagree"]
 CrossStatus = Literal["complete", "nothing", "blocked", "incomplete"]
 FindingOutcome = Literal[
@@ -40,7 +40,7 @@ class Remark(Record, frozen=True, kw_only=True, omit_defaults=True):
     """One reviewer's stance on a finding."""
 
     reviewer: str
-    side: Side
+    side: ReviewerIndex
     revision: int
     round: int
     stance: Agreement
@@ -72,7 +72,7 @@ class Mending(Record, frozen=True):
     reason: str
 
 
-class Decision(Record, frozen=True):
+class FindingDecision(Record, frozen=True):
     """A person's. To accept a finding is to say that the code should change."""
 
     verdict: Literal["accept", "reject"]
@@ -104,7 +104,7 @@ class CrossFinding(Evidence, frozen=True, kw_only=True, omit_defaults=True):
     code_gone: bool = False  # the quoted lines are those of an earlier revision
     rechecks: list[Recheck] = []
     mending: Mending | None = None
-    decision: Decision | None = None
+    decision: FindingDecision | None = None
 
     @property
     def positions(self) -> list[Remark]:
@@ -126,7 +126,7 @@ class PullRequest(Record, frozen=True):
     comments: int
 
 
-class Subject(Record, frozen=True, kw_only=True):
+class CrossSubject(Record, frozen=True, kw_only=True):
     """What is reviewed and by whom: all that stays the same from turn to turn."""
 
     format_version: int = RESULT_VERSION
@@ -169,7 +169,7 @@ class CrossGate(Record, frozen=True):
     blocking: list[str]
 
 
-class CrossReview(Subject, frozen=True, kw_only=True):
+class CrossReview(CrossSubject, frozen=True, kw_only=True):
     status: CrossStatus
     revisions: list[Revision]
     rounds: int  # these two are of the last revision

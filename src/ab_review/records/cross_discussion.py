@@ -1,12 +1,12 @@
 """What the reviewers of a cross-review answer, and what its note remembers of that."""
 
 from ab_review.records.base import Record
-from ab_review.records.cross import Agreement, Decision, FindingOutcome, Mending, Recheck, Remark, Revision
+from ab_review.records.cross import Agreement, FindingDecision, FindingOutcome, Mending, Recheck, Remark, Revision
 from ab_review.records.evidence import Claim, Evidence
 from ab_review.records.scales import Severity
 
 
-class Response(Record, frozen=True):
+class FindingResponse(Record, frozen=True):
     id: str
     stance: Agreement
     reason: str
@@ -18,7 +18,7 @@ class Response(Record, frozen=True):
 
 class ReviewerReply(Record, frozen=True):
     findings: list[Claim]
-    responses: list[Response]
+    responses: list[FindingResponse]
 
 
 class PartReply(Record, frozen=True):
@@ -26,7 +26,7 @@ class PartReply(Record, frozen=True):
 
     part: int
     findings: list[Evidence]
-    responses: list[Response]
+    responses: list[FindingResponse]
 
 
 class Topic(Record, frozen=True, kw_only=True, omit_defaults=True):
@@ -36,7 +36,7 @@ class Topic(Record, frozen=True, kw_only=True, omit_defaults=True):
     remarks: list[Remark]  # the first is the author's
     part: int | None  # where the reviewers are shown it; None while the change has no place for it
     seen: bool = False  # the other reviewer has had a turn on its part since
-    decision: Decision | None = None
+    decision: FindingDecision | None = None
     # Once it is carried into a later revision.
     settled: FindingOutcome | None = None  # where the reviewers had got to, which they can no longer change
     in_change: bool = True
@@ -54,7 +54,7 @@ class Topic(Record, frozen=True, kw_only=True, omit_defaults=True):
         return self.remarks[0]
 
 
-class History(Record, frozen=True):
+class NoteHistory(Record, frozen=True):
     """Every revision that a note has seen, and every finding. Ids count up from F1 and are never used again."""
 
     revisions: list[Revision] = []

@@ -6,7 +6,7 @@ from ab_review.records.base import Record, to_data
 from ab_review.records.debate_record import (
     CheckedResult,
     CommandRun,
-    Decision,
+    DebateDecision,
     FramedQuestion,
     Guidance,
     Side,
@@ -89,7 +89,7 @@ class DebateReport(Record, frozen=True, kw_only=True):
     request: str
     effort: str | None
     guidance: list[Guidance]
-    decision: Decision | None
+    decision: DebateDecision | None
     usage: Usage | None
     notes: list[str]
     status: DebateStatus

@@ -3,7 +3,7 @@
 from typing import Final, Literal
 
 from ab_review.records.base import Record
-from ab_review.records.debate_replies import Confidence, NewPoint, NewPosition, Response, SuggestedStatus
+from ab_review.records.debate_replies import Confidence, NewPoint, NewPosition, PointResponse, SuggestedStatus
 from ab_review.records.evidence import Evidence
 from ab_review.records.report import Usage
 
@@ -77,7 +77,7 @@ class Turn(Record, frozen=True, kw_only=True, omit_defaults=True):
     considerations: list[str] = []
     recommendations: list[str] = []
     # In later rounds.
-    responses: list[Response] | None = None
+    responses: list[PointResponse] | None = None
     new_points: list[NewPoint] = []
     new_position: NewPosition | None = None
     # In any round.
@@ -109,7 +109,7 @@ class Guidance(Record, frozen=True, kw_only=True):
     open_questions: list[str]  # those that the report then showed
 
 
-class Decision(Record, frozen=True, kw_only=True, omit_defaults=True):
+class DebateDecision(Record, frozen=True, kw_only=True, omit_defaults=True):
     kind: Literal["accepted", "skipped"]
     by: str
     at: str
@@ -136,7 +136,7 @@ class DebateRecord(Record, frozen=True, kw_only=True):
     tree: str | None = None
     stopped: bool = False
     guidance: list[Guidance] = []
-    decision: Decision | None = None
+    decision: DebateDecision | None = None
     usage: Usage | None = None
     turns: list[Turn] = []
     runs: list[CommandRun] = []

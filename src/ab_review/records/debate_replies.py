@@ -30,7 +30,7 @@ class CitedResult(Record, frozen=True, omit_defaults=True):
     argument: str | None = None
 
 
-class Response(Record, frozen=True, omit_defaults=True):
+class PointResponse(Record, frozen=True, omit_defaults=True):
     id: str
     stance: Literal["agree", "disagree"]
     reason: str = ""
@@ -78,6 +78,6 @@ class Analysis(SideReply, frozen=True, kw_only=True, omit_defaults=True):
 class Rejoinder(SideReply, frozen=True, kw_only=True, omit_defaults=True):
     """Every later round."""
 
-    responses: list[Response]
+    responses: list[PointResponse]
     new_points: list[NewPoint] = []
     new_position: NewPosition | None = None

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ab_review.records.base import Record
-from ab_review.records.cross import Subject
-from ab_review.records.cross_discussion import History, PartReply
+from ab_review.records.cross import CrossSubject
+from ab_review.records.cross_discussion import NoteHistory, PartReply
 from ab_review.records.report import Notice
 
 NOTE_VERSION = 2
@@ -27,8 +27,8 @@ class WrittenBlock(NamedTuple):
 class NoteContent(Record, frozen=True):
     """All that the note is written from, so that recording a decision needs neither the code nor a model."""
 
-    history: History
-    reviewed: Subject
+    history: NoteHistory
+    reviewed: CrossSubject
     change_blocks: list[Block]  # the sections Description, External Comments and Diff
     unread: list[Notice] = []
 

@@ -8,7 +8,7 @@ from ab_review.records.findings import Finding
 REPORT_FILE = "report.json"
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     """One way to go on: a command to copy with what it is for, or only words."""
 
     command: str
@@ -22,13 +22,13 @@ def source_option(pr: str | None) -> str:
     return f"--report {REPORT_FILE}"
 
 
-def finding_steps(finding: Finding, source: str = "") -> list[Step]:
+def finding_steps(finding: Finding, source: str = "") -> list[NextStep]:
     """`source` is from `source_option`, or empty where the review is stored."""
     name = f"{shlex.quote(finding.key)} {source}".rstrip()
     steps = []
     if finding.evidence.replacements:
-        steps.append(Step(f"git ab-review fix {name}", "apply the patch"))
+        steps.append(NextStep(f"git ab-review fix {name}", "apply the patch"))
     if finding.evidence.proof:
-        steps.append(Step(f"git ab-review prove {name}", "run the proof"))
-    steps.append(Step(f'git ab-review dismiss {name} --reason "..."', "waive it"))
+        steps.append(NextStep(f"git ab-review prove {name}", "run the proof"))
+    steps.append(NextStep(f'git ab-review dismiss {name} --reason "..."', "waive it"))
     return steps

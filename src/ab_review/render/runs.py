@@ -28,7 +28,7 @@ _TITLES = {
 }
 
 
-class Side(NamedTuple):
+class ShownRun(NamedTuple):
     name: str  # before, after or patched
     passed: bool
     result: str  # such as "fails (exit 1)"
@@ -39,7 +39,7 @@ def proof_title(proof: Proof) -> str:
     return _TITLES[proof.status]
 
 
-def sides(proof: Proof, most_lines: int = 3) -> list[Side]:
+def sides(proof: Proof, most_lines: int = 3) -> list[ShownRun]:
     """The runs that took place. The patched one is shown when the old tree could not stand for "it works"."""
     outcomes = {"before": proof.old, "after": proof.new}
     if proof.old is None or proof.old.exit != 0:
@@ -82,8 +82,8 @@ def _failure_line(lines: list[str]) -> int | None:
     return None
 
 
-def _side(name: str, outcome: Outcome, most_lines: int) -> Side:
+def _side(name: str, outcome: Outcome, most_lines: int) -> ShownRun:
     if outcome.exit == 0:
-        return Side(name, passed=True, result="passes", lines=[])
+        return ShownRun(name, passed=True, result="passes", lines=[])
     lines = telling_lines(outcome.output, most_lines)
-    return Side(name, passed=False, result=f"fails (exit {outcome.exit})", lines=lines)
+    return ShownRun(name, passed=False, result=f"fails (exit {outcome.exit})", lines=lines)

@@ -8,7 +8,7 @@ from typing import Any
 from ab_review import schema
 from ab_review.errors import ReviewError
 from ab_review.files import decode
-from ab_review.models.replies import Unusable, extract, parse_leniently
+from ab_review.models.replies import UnusableReply, extract, parse_leniently
 from ab_review.records.base import Record
 from ab_review.records.report import REPORT_VERSION, ReviewedScope
 from ab_review.review.prose import FENCED, Item, citations_in
@@ -53,7 +53,7 @@ def _from_text(name: str, text: str) -> Citations:
     if values and None not in values:
         return Citations([item for value in values for item in _from_json(name, value).items])
     if not starts:
-        with suppress(Unusable):
+        with suppress(UnusableReply):
             if "evidence" in (reply := extract(text, ["evidence"])):
                 return _from_json(name, reply)
         if (whole := FENCED.fullmatch(text)) and isinstance(value := parse_leniently(whole[2]), list | dict):

@@ -10,11 +10,11 @@ from typing import Literal
 from ab_review.config import Settings
 from ab_review.records.base import Record
 from ab_review.sandbox import bubblewrap, seatbelt
-from ab_review.sandbox.job import Job, Limits
+from ab_review.sandbox.job import Limits, SandboxJob
 from ab_review.sandbox.watch import Ended, NotStarted, Watch
 from ab_review.scratch import scratch_folder
 
-Kind = Literal["bubblewrap", "sandbox-exec", "none"]
+SandboxKind = Literal["bubblewrap", "sandbox-exec", "none"]
 
 _DISPOSABLE = "If this machine is itself disposable, set AB_REVIEW_SANDBOX=none."
 _INSTALLERS = {
@@ -27,7 +27,7 @@ _INSTALLERS = {
 
 
 class Availability(Record, frozen=True):
-    kind: Kind | None  # None: there is no sandbox
+    kind: SandboxKind | None  # None: there is no sandbox
     problem: str = ""
     remedy: str = ""
 
@@ -50,7 +50,7 @@ def check_sandbox(settings: Settings) -> Availability:
     return Availability(None, f"{kind} cannot make a sandbox here ({complaint}).", remedy_for(kind, complaint))
 
 
-def chosen_kind(settings: Settings) -> Kind:
+def chosen_kind(settings: Settings) -> SandboxKind:
     if settings.sandbox == "none":
         return "none"
     if sys.platform == "darwin":
@@ -58,7 +58,7 @@ def chosen_kind(settings: Settings) -> Kind:
     return "bubblewrap"
 
 
-def run_in(kind: Kind, watch: Watch) -> Ended:
+def run_in(kind: SandboxKind, watch: Watch) -> Ended:
     if kind == "bubblewrap":
         return bubblewrap.run(watch)
     if kind == "sandbox-exec":
@@ -66,7 +66,7 @@ def run_in(kind: Kind, watch: Watch) -> Ended:
     return watch.run(watch.job.start(own_user=False), watch.job.variables)
 
 
-def remedy_for(kind: Kind, complaint: str, root: Path = Path("/")) -> str:
+def remedy_for(kind: SandboxKind, complaint: str, root: Path = Path("/")) -> str:
     """`root` is the top of the system that complained."""
     if kind == "sandbox-exec":
         return f"sandbox-exec cannot run inside another sandbox, so try a plain terminal. {_DISPOSABLE}"
@@ -100,7 +100,7 @@ def _how_to_install() -> str:
     return "Install bubblewrap 0.8 or later with your package manager."
 
 
-def _self_test(kind: Kind) -> str | None:
+def _self_test(kind: SandboxKind) -> str | None:
     """What went wrong, if anything."""
     with scratch_folder() as scratch:
         area = scratch.resolve()
@@ -108,7 +108,7 @@ def _self_test(kind: Kind) -> str | None:
         outside.write_text("private")
         quoted = shlex.quote(str(outside))
         command = f"{{ read -r seen < {quoted}; echo changed > {quoted}; }} 2>/dev/null; echo ran$seen > inside"
-        job = Job(command, area, Path("/project"), Limits(seconds=20))
+        job = SandboxJob(command, area, Path("/project"), Limits(seconds=20))
         job.project.mkdir()
         job.tmp.mkdir()
         try:

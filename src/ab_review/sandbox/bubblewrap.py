@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ab_review.sandbox import usage
-from ab_review.sandbox.job import MB, Job
+from ab_review.sandbox.job import MB, SandboxJob
 from ab_review.sandbox.watch import Ended, Watch
 
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
@@ -48,7 +48,7 @@ def _await_end(info: bytes) -> None:
             time.sleep(0.001)
 
 
-def _mounts(job: Job) -> list[str]:
+def _mounts(job: SandboxJob) -> list[str]:
     own = job.area / "etc"
     own.mkdir(exist_ok=True)
     for name, text in {**_OWN_ETC, "empty": ""}.items():

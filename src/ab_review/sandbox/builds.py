@@ -18,7 +18,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ab_review.records.base import Record
-from ab_review.sandbox.job import Job
+from ab_review.sandbox.job import SandboxJob
 from ab_review.sandbox.pool import MOST_DAYS
 from ab_review.sandbox.snapshot import remove
 from ab_review.sandbox.tree import Tree
@@ -62,7 +62,7 @@ class Built(Record, frozen=True):
     builder: Builder
     kept: Path
 
-    def add_to(self, job: Job) -> Job:
+    def add_to(self, job: SandboxJob) -> SandboxJob:
         """The run gets a folder of its own. Its large files are links to the kept ones, which it can only read."""
         target = job.area / self.builder.folder
         if not os.path.lexists(target):

@@ -23,7 +23,7 @@ class Limits(Record, frozen=True):
     kept: int = 32_000  # characters of the output, half from each end
 
 
-class Job(Record, frozen=True):
+class SandboxJob(Record, frozen=True):
     command: str
     area: Path  # the only folder of this machine that the command may change. It holds `project` and `tmp`
     top: Path  # where the command sees `project`

@@ -12,9 +12,9 @@ from ab_review.sandbox.borrow import Borrower
 from ab_review.sandbox.bubblewrap import SYSTEM
 from ab_review.sandbox.ignored import find_ignored
 from ab_review.sandbox.imports import python_path
-from ab_review.sandbox.job import Job, Limits
+from ab_review.sandbox.job import Limits, SandboxJob
 from ab_review.sandbox.secrets import IN_TOOLCHAINS
-from ab_review.sandbox.snapshot import Snapshot
+from ab_review.sandbox.snapshot import SnapshotFolder
 from ab_review.sandbox.toolchains import Toolchains
 from ab_review.sandbox.tree import Tree, read_tree
 
@@ -37,14 +37,14 @@ _VARIABLES = {
 }
 
 
-class Source(Record, frozen=True):
+class SourceTree(Record, frozen=True):
     """A tree with its generated files."""
 
     tree: Tree
     python_path: list[str]
 
 
-class Layout:
+class RunLayout:
     def __init__(
         self,
         repo: Repo,
@@ -59,13 +59,13 @@ class Layout:
         self._ignored = find_ignored(repo, hidden, mask)
         self._tools = Toolchains(self._root, [self._root / each for each in self._ignored.environments], sandbox_paths)
 
-    def source(self, tree_id: str) -> Source:
+    def source(self, tree_id: str) -> SourceTree:
         tree = read_tree(self._repo, tree_id, self._hidden)
         generated = {name: data for name, data in self._ignored.generated.items() if tree.has_room_for(name)}
         tree = tree.with_files(generated)
-        return Source(tree, python_path(tree, self._tools.site_packages))
+        return SourceTree(tree, python_path(tree, self._tools.site_packages))
 
-    def job(self, command: str, source: Source, snapshot: Snapshot, limits: Limits) -> Job:
+    def job(self, command: str, source: SourceTree, snapshot: SnapshotFolder, limits: Limits) -> SandboxJob:
         """Also puts the dependencies into `snapshot`, which holds the source."""
         top, tmp = snapshot.project, snapshot.tmp
         if self._mounts:
@@ -84,9 +84,9 @@ class Layout:
         # Models write for bash, which is not `sh` everywhere.
         shell = shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh"
         concealed = self._concealed(readable, snapshot)
-        return Job(command, snapshot.area, top, limits, variables, readable, links, concealed, shell)
+        return SandboxJob(command, snapshot.area, top, limits, variables, readable, links, concealed, shell)
 
-    def _borrow(self, tree: Tree, snapshot: Snapshot) -> dict[Path, Path]:
+    def _borrow(self, tree: Tree, snapshot: SnapshotFolder) -> dict[Path, Path]:
         borrower = Borrower(self._root, snapshot.project, self._mounts)
         # A module that was compiled from Python would hide the snapshot's source of it.
         compiled = [name for name in self._ignored.compiled if not tree.holds(_python_source(name))]
@@ -102,7 +102,7 @@ class Layout:
                 borrower.borrow(name)
         return borrower.readable
 
-    def _concealed(self, readable: dict[Path, Path], snapshot: Snapshot) -> list[Path]:
+    def _concealed(self, readable: dict[Path, Path], snapshot: SnapshotFolder) -> list[Path]:
         common = self._repo.common_dir
         private = [Path.home(), self._root, common, snapshot.area.parent.parent]
         if common.name == ".git":

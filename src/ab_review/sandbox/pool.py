@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ab_review.records.base import Record
-from ab_review.sandbox.snapshot import Snapshot, remove
+from ab_review.sandbox.snapshot import SnapshotFolder, remove
 from ab_review.sandbox.watch import Cancelled
 
 PLACES, MOST_BYTES, MOST_DAYS = 8, 2_000_000_000, 14
@@ -26,7 +26,7 @@ class Pool:
         self._folder, self._owner = folder, os.fsencode(repository)
 
     @contextmanager
-    def take(self, files: int, stopped: Callable[[], bool]) -> Iterator[Snapshot]:
+    def take(self, files: int, stopped: Callable[[], bool]) -> Iterator[SnapshotFolder]:
         """A snapshot of this repository is waited for about as long as writing another would take."""
         patience = time.monotonic() + files * _SECONDS_TO_WRITE_A_FILE
         while not stopped():
@@ -37,14 +37,14 @@ class Pool:
             for place in choices:
                 with _locked(place) as held:
                     if held:
-                        snapshot = Snapshot(place.folder)
+                        snapshot = SnapshotFolder(place.folder)
                         self.note_size(snapshot, place.size)
                         yield snapshot
                         return
             time.sleep(0.02)
         raise Cancelled
 
-    def note_size(self, snapshot: Snapshot, size: int) -> None:
+    def note_size(self, snapshot: SnapshotFolder, size: int) -> None:
         snapshot.area.mkdir(parents=True, exist_ok=True)
         (snapshot.area.parent / "owner").write_bytes(b"%d %s" % (size, self._owner))
 

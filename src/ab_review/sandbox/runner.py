@@ -21,8 +21,8 @@ from ab_review.git.repo import Repo
 from ab_review.records.runs import Run
 from ab_review.sandbox.availability import chosen_kind, run_in
 from ab_review.sandbox.builds import BUILD_SECONDS, Builds
-from ab_review.sandbox.job import Job, Limits
-from ab_review.sandbox.layout import Layout, Source
+from ab_review.sandbox.job import Limits, SandboxJob
+from ab_review.sandbox.layout import RunLayout, SourceTree
 from ab_review.sandbox.pool import Pool
 from ab_review.sandbox.secrets import is_secret_name, without_keys
 from ab_review.sandbox.watch import Cancelled, Watch
@@ -51,7 +51,7 @@ class Sandbox:
         self._variant = __version__.encode()
         if mask_files:  # what is masked depends on the environment, so these files serve no later sandbox
             self._variant = os.urandom(8)
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, SourceTree] = {}
         self._preparing, self._changed = threading.Lock(), threading.Condition()
         self._running, self._closed = 0, False
         self._cleanup = ExitStack()
@@ -117,7 +117,7 @@ class Sandbox:
         return Run(ended.exit_code, ended.limit_hit, self._shown(ended.output, watch.job))
 
     @contextmanager
-    def _prepared(self, source: Source, command: str, limits: Limits) -> Iterator[Watch]:
+    def _prepared(self, source: SourceTree, command: str, limits: Limits) -> Iterator[Watch]:
         with self._pool.take(len(source.tree.entries), self._stopped) as snapshot:
             size = snapshot.reset(self._repo, source.tree, self._rewrite, self._variant)
             self._pool.note_size(snapshot, size)
@@ -126,7 +126,7 @@ class Sandbox:
             finally:
                 snapshot.tidy(source.tree)
 
-    def _build(self, source: Source, script: str, folder: str, target: Path) -> None:
+    def _build(self, source: SourceTree, script: str, folder: str, target: Path) -> None:
         with self._prepared(source, script, replace(self._limits, seconds=BUILD_SECONDS)) as watch:
             built = watch.job.area / folder
             succeeded = run_in(self._kind, watch).exit_code == 0 and built.is_dir() and not built.is_symlink()
@@ -144,7 +144,7 @@ class Sandbox:
             return masked.encode()
         return data
 
-    def _shown(self, output: bytes, job: Job) -> str:
+    def _shown(self, output: bytes, job: SandboxJob) -> str:
         """Masked before it is cut, since half a secret would not be recognised."""
         text = output.decode(errors="replace").replace(str(job.project), str(self._repo.root))
         text = self._mask(text.replace(str(job.tmp), "/tmp"))
@@ -155,8 +155,8 @@ class Sandbox:
         return f"{text[:half]}\n[{len(text) - kept} characters left out]\n{text[-half:]}"
 
     @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self._repo, self._settings.sandbox_paths, self._hidden, self._mask, self._kind == "bubblewrap")
+    def _layout(self) -> RunLayout:
+        return RunLayout(self._repo, self._settings.sandbox_paths, self._hidden, self._mask, self._kind == "bubblewrap")
 
     def _cache(self) -> Path:
         folder = cache_folder("snapshots")

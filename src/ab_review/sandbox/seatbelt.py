@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ab_review.sandbox.job import Job
+from ab_review.sandbox.job import SandboxJob
 from ab_review.sandbox.watch import Ended, Watch
 
 PROGRAM = "/usr/bin/sandbox-exec"
@@ -32,7 +32,7 @@ def run(watch: Watch) -> Ended:
     return watch.run([PROGRAM, "-p", profile(job), *job.start(own_user=False)], job.variables)
 
 
-def profile(job: Job) -> str:
+def profile(job: SandboxJob) -> str:
     """The last rule that matches wins, so a folder's rule comes before the rules for what lies in it."""
     rules = dict.fromkeys([*map(Path, _SYSTEM), *job.readable.values()], "allow file-read* file-map-executable")
     rules |= dict.fromkeys(job.concealed, "deny file-read-data")

@@ -28,7 +28,7 @@ class _Written(msgspec.Struct, array_like=True, gc=False):
     size: int
 
 
-class Snapshot:
+class SnapshotFolder:
     """Only the holder of its lock may use one."""
 
     def __init__(self, folder: Path) -> None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from ab_review.errors import Incomplete
 from ab_review.records.base import Record
 from ab_review.sandbox import usage
-from ab_review.sandbox.job import STARTED, Job
+from ab_review.sandbox.job import STARTED, SandboxJob
 
 _LOOK_EVERY = 0.1
 
@@ -37,7 +37,7 @@ class Ended(Record, frozen=True):
 
 
 class Watch(Record, frozen=True):
-    job: Job
+    job: SandboxJob
     stopped: Callable[[], bool] = lambda: False
     size_before: int = 0  # of the job's area
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ab_review.errors import ReviewError
-from ab_review.records.debate_record import Decision, Guidance, Side, other
+from ab_review.records.debate_record import DebateDecision, Guidance, Side, other
 from ab_review.think.report import build_report
 from ab_review.think.stored import StoredDebate, now
 
@@ -42,7 +42,7 @@ def skip(stored: StoredDebate) -> None:
     report = stored.report()
     if report.outcome or report.status == "accepted":
         raise ReviewError(f"Debate {report.id} is already over.", "There is nothing left to skip.")
-    stored.update(decision=Decision(kind="skipped", by="user", at=now()))
+    stored.update(decision=DebateDecision(kind="skipped", by="user", at=now()))
 
 
 def accept(stored: StoredDebate, side: Side | None = None) -> None:
@@ -62,6 +62,6 @@ def accept(stored: StoredDebate, side: Side | None = None) -> None:
         if side in (None, earlier):
             return
         stored.note(f"Before taking side {side}, you had taken side {earlier} on {report.decision.at[:10]}.")
-    decision = Decision(kind="accepted", by="user", at=now(), side=side or advice.favours)
+    decision = DebateDecision(kind="accepted", by="user", at=now(), side=side or advice.favours)
     taken = build_report(replace(stored.record, decision=decision)).recommendation or advice
     stored.update(decision=replace(decision, recommendation=taken.text))

@@ -7,7 +7,7 @@ from ab_review.evidence.ledger import Point
 from ab_review.evidence.patterns import PathTest
 from ab_review.models.prompt import fence, own_lines, path_label
 from ab_review.records.debate_record import SIDES, CheckedResult, CommandRun, DebateRecord, Side, Turn
-from ab_review.records.debate_replies import Response
+from ab_review.records.debate_replies import PointResponse
 from ab_review.records.evidence import Evidence
 from ab_review.think.points import Points, in_order, latest, reversed_without_reason
 from ab_review.think.results import as_shown
@@ -81,7 +81,7 @@ def _turn(turn: Turn, private: PathTest) -> Iterator[str]:
     yield f"Confidence: {turn.confidence or 'not stated'}. {turn.confidence_reason or ''}"
 
 
-def _response(response: Response) -> str:
+def _response(response: PointResponse) -> str:
     remarks = {
         "same_as": response.same_as,
         "reservation": response.reservation,

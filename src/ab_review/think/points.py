@@ -13,7 +13,7 @@ from ab_review.evidence.ledger import DEADLOCK_ROUNDS, Ledger, Point, Stance, St
 from ab_review.records.base import Record
 from ab_review.records.debate import DebateOutcome, PointKind
 from ab_review.records.debate_record import RULES_VERSION, SIDES, Citation, Side, Turn, other
-from ab_review.records.debate_replies import NewPosition, Response
+from ab_review.records.debate_replies import NewPosition, PointResponse
 
 _WHOLE_TURN = ""  # in place of a point's id, for evidence that names none
 
@@ -178,7 +178,7 @@ class Points:
         held = self._held_positions(side)
         return bool(held) and not any(self.alike(name, point.id) for point in held)
 
-    def _with_concession(self, responses: dict[str, Response], side: Side) -> dict[str, Response]:
+    def _with_concession(self, responses: dict[str, PointResponse], side: Side) -> dict[str, PointResponse]:
         """Taking the other's position and giving up one's own is one move, and a reason for either half serves both."""
         own, theirs = self._last_raised_position[side], self._last_raised_position[other(side)]
         taken, given_up = responses.get(theirs), responses.get(own)
@@ -187,7 +187,7 @@ class Points:
         if given_up is None:
             if self.alike(own, theirs):
                 return responses
-            given_up = Response(own, "disagree", "Conceded to the other position.")
+            given_up = PointResponse(own, "disagree", "Conceded to the other position.")
         because = stated(taken.changed_because) or stated(given_up.changed_because)
         if given_up.agrees or not because:
             return responses
@@ -201,12 +201,12 @@ class Points:
         if words(moved.text) == words(self.statements[own].text):
             return
         if holds(self.ledger.get(own), turn.side):
-            leaving = Response(own, "disagree", f"Now holds: {moved.text}", changed_because=moved.changed_because)
+            leaving = PointResponse(own, "disagree", f"Now holds: {moved.text}", changed_because=moved.changed_because)
             self._take(turn, own, leaving)
         if not holds(self.ledger.get(own), turn.side):
             self._raise(turn, Statement("position", moved.text), significant=True)
 
-    def _take(self, turn: Turn, name: str, response: Response, new_evidence: bool = False) -> None:
+    def _take(self, turn: Turn, name: str, response: PointResponse, new_evidence: bool = False) -> None:
         because = stated(response.changed_because)
         stance = Stance(SIDES.index(turn.side), turn.round, response.agrees, response.reason, because, new_evidence)
         self.ledger = self.ledger.take(name, stance)
@@ -274,5 +274,5 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+|[^\w\s.,;:?`'\"]", text.casefold().rstrip("! ")))
 
 
-def _by_point(turn: Turn) -> dict[str, Response]:
+def _by_point(turn: Turn) -> dict[str, PointResponse]:
     return {plain_id(response.id): response for response in turn.responses or []}

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from ab_review.forge.client import Client
 from ab_review.forge.gitlab.replies import (
     DiffRefs,
-    Discussion,
+    GitLabUser,
     Member,
     MergeRequest,
     Note,
     NotePosition,
+    NoteThread,
     References,
-    User,
     project_path,
     request_path,
 )
@@ -35,7 +35,7 @@ class GitLabReader:
             address=self._client.address.renamed(project),
             title=request.title,
             body=request.description or "",
-            author=(request.author or User()).username,
+            author=(request.author or GitLabUser()).username,
             head_branch=request.source_branch,
             base_branch=request.target_branch,
             is_open=request.state == "opened",
@@ -47,7 +47,7 @@ class GitLabReader:
         for _, note in self._notes():
             position = note.position or NotePosition()
             yield Comment(
-                author=(note.author or User()).username,
+                author=(note.author or GitLabUser()).username,
                 body=note.body or "",
                 created=note.created_at or "",
                 path=position.new_path or position.old_path or "",
@@ -63,7 +63,7 @@ class GitLabReader:
 
     def own_login(self) -> str | None:
         try:
-            return self._client.get("/user", User).username
+            return self._client.get("/user", GitLabUser).username
         except Denied:
             return None
 
@@ -76,7 +76,7 @@ class GitLabReader:
 
     def _notes(self) -> Iterator[tuple[str, Note]]:
         """Each with the id of its thread."""
-        for discussion in self._client.every(f"{self._request}/discussions", Discussion):
+        for discussion in self._client.every(f"{self._request}/discussions", NoteThread):
             for note in discussion.notes:
                 if not note.system:
                     yield discussion.id, note

@@ -7,7 +7,7 @@ from ab_review.forge.interface import DELETED_USER, Account, PostedComment
 from ab_review.records.base import Record
 
 
-class User(Record, frozen=True):
+class GitLabUser(Record, frozen=True):
     username: str = DELETED_USER
     id: int = 0
 
@@ -31,7 +31,7 @@ class MergeRequest(Record, frozen=True):
     source_branch: str
     target_branch: str
     description: str | None = None
-    author: User | None = None
+    author: GitLabUser | None = None
     state: str = "opened"
     sha: str | None = None
     diff_refs: DiffRefs | None = None  # empty until GitLab has worked out the diff
@@ -47,7 +47,7 @@ class NotePosition(Record, frozen=True):
 
 class Note(Record, frozen=True):
     id: int = 0
-    author: User | None = None
+    author: GitLabUser | None = None
     body: str | None = None
     created_at: str | None = None
     system: bool = False
@@ -55,11 +55,11 @@ class Note(Record, frozen=True):
     position: NotePosition | None = None
 
     def to_posted(self, thread: str) -> PostedComment:
-        author = self.author or User()
+        author = self.author or GitLabUser()
         return PostedComment(self.id, Account(author.username, author.id), self.body or "", thread)
 
 
-class Discussion(Record, frozen=True):
+class NoteThread(Record, frozen=True):
     notes: list[Note]
     id: str = ""
 

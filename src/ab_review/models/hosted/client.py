@@ -14,7 +14,7 @@ from typing import Any
 from ab_review.models import worker
 from ab_review.models.backend import Completion, Fault, Request
 from ab_review.models.hosted import protocol
-from ab_review.models.hosted.protocol import Call, Channel, Lost, Outcome
+from ab_review.models.hosted.protocol import Call, CallOutcome, Channel, Lost
 from ab_review.models.secrets import child_environment
 
 _numbers = itertools.count()
@@ -53,7 +53,7 @@ class Hosted:
             with suppress(OSError), self._connection:
                 self._connection.shutdown(socket.SHUT_RDWR)
 
-    def _exchange(self, call: Call) -> Outcome:
+    def _exchange(self, call: Call) -> CallOutcome:
         with suppress(Lost):
             if channel := self._worker_channel():
                 return channel.exchange(call)

@@ -41,7 +41,7 @@ class Call:
     folder: str
 
 
-class Outcome(Record, frozen=True):
+class CallOutcome(Record, frozen=True):
     number: int
     reply: Completion | None = None
     fault: Fault | None = None
@@ -51,7 +51,7 @@ class Lost(Exception):
     """The other process has gone."""
 
 
-def encode(message: Call | Outcome) -> bytes:
+def encode(message: Call | CallOutcome) -> bytes:
     return json.dumps(to_data(message)).encode() + b"\n"
 
 
@@ -62,10 +62,10 @@ class Channel:
         self.lost = False
         self._outgoing = outgoing
         self._writing = threading.Lock()
-        self._waiting: dict[int, Future[Outcome | None]] = {}
+        self._waiting: dict[int, Future[CallOutcome | None]] = {}
         threading.Thread(target=self._receive, args=(incoming,), daemon=True).start()
 
-    def exchange(self, call: Call) -> Outcome:
+    def exchange(self, call: Call) -> CallOutcome:
         future = self._waiting[call.number] = Future()
         try:
             with self._writing:
@@ -80,7 +80,7 @@ class Channel:
     def _receive(self, incoming: IO[bytes]) -> None:
         with suppress(OSError, ValueError), incoming:
             for line in incoming:
-                outcome = from_data(json.loads(line), Outcome)
+                outcome = from_data(json.loads(line), CallOutcome)
                 self._waiting.pop(outcome.number).set_result(outcome)
         self.lost = True
         for future in list(self._waiting.values()):

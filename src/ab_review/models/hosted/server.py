@@ -1,4 +1,4 @@
-"""The process that holds litellm. It reads one `Call` to a line, and writes one `Outcome` to a line."""
+"""The process that holds litellm. It reads one `Call` to a line, and writes one `CallOutcome` to a line."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import IO, NoReturn
 
 from ab_review.models.backend import Fault
-from ab_review.models.hosted.protocol import Call, Outcome, encode
+from ab_review.models.hosted.protocol import Call, CallOutcome, encode
 from ab_review.records.base import from_data
 
 # Without these, importing litellm loads the repository's .env and fetches files from GitHub.
@@ -53,15 +53,15 @@ def _change_environment(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     os.environ.update({name: value for name, value in new.items() if old.get(name) != value})
 
 
-def _outcome(call: Call) -> Outcome:
+def _outcome(call: Call) -> CallOutcome:
     try:
         from ab_review.models.hosted import completion
     except Exception as error:  # noqa: BLE001 - whatever a broken installation raises
-        return Outcome(call.number, fault=Fault("failed", f"litellm could not be loaded ({error})", sent=False))
+        return CallOutcome(call.number, fault=Fault("failed", f"litellm could not be loaded ({error})", sent=False))
     try:
-        return Outcome(call.number, reply=completion.complete(call.request, call.headers, call.extra))
+        return CallOutcome(call.number, reply=completion.complete(call.request, call.headers, call.extra))
     except Fault as fault:
-        return Outcome(call.number, fault=fault)
+        return CallOutcome(call.number, fault=fault)
 
 
 def main() -> NoReturn:

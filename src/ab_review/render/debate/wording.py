@@ -1,7 +1,7 @@
 """The sentences that both forms of a debate's report use."""
 
 from ab_review.records.debate import Advice, DebatedPoint, DebateReport, View
-from ab_review.records.debate_record import SIDES, Decision, Side, other
+from ab_review.records.debate_record import SIDES, DebateDecision, Side, other
 from ab_review.render import phrases
 from ab_review.render.debate.sources import cited
 from ab_review.render.safe import one_line
@@ -43,7 +43,7 @@ def decision(report: DebateReport) -> list[str]:
     return lines
 
 
-def _decided(decision: Decision) -> str:
+def _decided(decision: DebateDecision) -> str:
     day = decision.at[:10]
     if decision.kind == "skipped":
         return f"You skipped this debate on {day}."

@@ -16,7 +16,7 @@ from ab_review.records.report import FileEntry, Report
 from ab_review.render import patches, runs
 from ab_review.render.commands import finding_steps
 from ab_review.render.review import hunks, steps, wording
-from ab_review.render.review.entries import Entry, entries, fix_lines
+from ab_review.render.review.entries import ListedFinding, entries, fix_lines
 from ab_review.render.safe import one_line, visible
 
 RULES = {
@@ -94,7 +94,7 @@ def summary(report: Report, most_paths: int) -> list[str]:
     return [one_line(line) for line in lines]
 
 
-def _of_entry(report: Report, entry: Entry, stored_here: bool) -> Annotation:
+def _of_entry(report: Report, entry: ListedFinding, stored_here: bool) -> Annotation:
     item, finding = entry.item, entry.finding
     paragraphs = [item.argument]
     if item.version == "old":

@@ -11,7 +11,7 @@ from ab_review.render.review import wording
 _REACHES = {"ordinary": "ordinary use", "rare": "rare input", "contrived": "contrived input"}
 
 
-class Entry(Record, frozen=True):
+class ListedFinding(Record, frozen=True):
     """A finding in words, or an item of Con's that is shown like one because no judge ruled on it."""
 
     item: Evidence
@@ -36,16 +36,18 @@ class Entry(Record, frozen=True):
         return self.finding is not None and not self.finding.standing
 
 
-def entries(report: Report) -> list[Entry]:
+def entries(report: Report) -> list[ListedFinding]:
     listed = [finding_entry(finding) for finding in report.findings]
-    return listed + [Entry(item, item.id, "not judged") for item in wording.unjudged(report)]
+    return listed + [ListedFinding(item, item.id, "not judged") for item in wording.unjudged(report)]
 
 
-def finding_entry(finding: Finding) -> Entry:
+def finding_entry(finding: Finding) -> ListedFinding:
     ruling = finding.reason
     if finding.state == "fixed":
         ruling = ""  # the reason may be a run's, and is among the remarks
-    return Entry(finding.evidence, finding.id, finding.severity, finding, _tags(finding), ruling, _remarks(finding))
+    return ListedFinding(
+        finding.evidence, finding.id, finding.severity, finding, _tags(finding), ruling, _remarks(finding)
+    )
 
 
 def _tags(finding: Finding) -> list[str]:

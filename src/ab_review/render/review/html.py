@@ -9,10 +9,10 @@ from markupsafe import Markup, escape
 from ab_review.records.base import Record
 from ab_review.records.report import FileEntry, Report
 from ab_review.render import patches, runs
-from ab_review.render.commands import Step, finding_steps
+from ab_review.render.commands import NextStep, finding_steps
 from ab_review.render.phrases import place
 from ab_review.render.review import hunks, steps, wording
-from ab_review.render.review.entries import Entry, entries, fix_lines
+from ab_review.render.review.entries import ListedFinding, entries, fix_lines
 from ab_review.render.review.highlight import highlighter
 from ab_review.render.safe import BRACKETED_COMMAND, code_spans, one_line
 
@@ -22,9 +22,9 @@ _MOST_HIGHLIGHTED = 5_000  # changed lines
 class Card(Record, frozen=True):
     """A verified item, with what became of it."""
 
-    entry: Entry
+    entry: ListedFinding
     side: str
-    steps: Sequence[Step] = ()
+    steps: Sequence[NextStep] = ()
 
     @property
     def anchor(self) -> str:
@@ -39,7 +39,7 @@ class Card(Record, frozen=True):
         return row.mark in " +" and row.new in item.span
 
 
-class Line(Record, frozen=True):
+class AnnotatedRow(Record, frozen=True):
     row: hunks.Row
     quoted_by: set[str] = set()
     cards: list[Card] = []
@@ -97,7 +97,7 @@ def _prose(text: str) -> Markup:
     return Markup().join(pieces)
 
 
-def _listed_card(entry: Entry, source: str) -> Card:
+def _listed_card(entry: ListedFinding, source: str) -> Card:
     if entry.finding and entry.finding.standing:
         return Card(entry, "con", finding_steps(entry.finding, source))
     return Card(entry, "con")
@@ -108,18 +108,18 @@ def _other_cards(report: Report) -> Iterator[Card]:
     originals = {name: finding.id for finding in report.findings for name in finding.same_as}
     for item in report.evidence:
         if item.verified and item.id in originals:
-            yield Card(Entry(item, item.id, f"same as {originals[item.id]}"), "con")
+            yield Card(ListedFinding(item, item.id, f"same as {originals[item.id]}"), "con")
     for item, reason in wording.rejected(report):
-        yield Card(Entry(item, item.id, "not upheld", remarks=[reason]), "con")
+        yield Card(ListedFinding(item, item.id, "not upheld", remarks=[reason]), "con")
     if report.pro:
         for item in report.pro.evidence:
             if item.verified:
-                yield Card(Entry(item, item.id, ""), "pro")
+                yield Card(ListedFinding(item, item.id, ""), "pro")
 
 
-def _lines(file: FileEntry, cards: Sequence[Card]) -> list[Line]:
+def _lines(file: FileEntry, cards: Sequence[Card]) -> list[AnnotatedRow]:
     """A card goes under the last line of its quote, if the diff shows all of that quote."""
-    lines = [Line(row) for row in hunks.rows(file.diff or "")]
+    lines = [AnnotatedRow(row) for row in hunks.rows(file.diff or "")]
     for card in cards:
         if card.entry.item.file != file.path:
             continue

@@ -7,7 +7,7 @@ from ab_review.records.report import Report
 from ab_review.render import patches, runs
 from ab_review.render.phrases import place
 from ab_review.render.review import steps, wording
-from ab_review.render.review.entries import Entry, entries, fix_lines
+from ab_review.render.review.entries import ListedFinding, entries, fix_lines
 from ab_review.render.safe import fenced, inert, markdown, markdown_code, markdown_prose
 
 _MOST_PATHS = 50
@@ -47,7 +47,7 @@ def _verdict(report: Report) -> Iterator[str]:
         yield f"> {markdown_prose(notice)}"
 
 
-def _entry(entry: Entry) -> Iterator[str]:
+def _entry(entry: ListedFinding) -> Iterator[str]:
     item = entry.item
     yield f"### {markdown(entry.title)}: {markdown_code(place(item))}"
     if entry.finding:

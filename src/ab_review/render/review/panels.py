@@ -7,10 +7,10 @@ from ab_review.records.evidence import Evidence
 from ab_review.records.proofs import Proof
 from ab_review.records.report import Report
 from ab_review.render import patches, runs
-from ab_review.render.commands import Step
+from ab_review.render.commands import NextStep
 from ab_review.render.phrases import count, place
 from ab_review.render.review import steps, wording
-from ab_review.render.review.entries import Entry, fix_lines
+from ab_review.render.review.entries import ListedFinding, fix_lines
 from ab_review.render.terminal import SEVERITY_STYLES, Page, Piece
 
 _TONE_STYLES = {"bad": "bold red", "doubtful": "bold yellow", "good": "bold green", "neutral": "bold blue"}
@@ -43,7 +43,7 @@ def add_verdict(page: Page, report: Report, with_scope: bool = True) -> None:
         page.line(*page.prose(error.cause, "yellow"), " ", *page.prose(error.remedy))
 
 
-def add_entry(page: Page, entry: Entry, room: Room) -> None:
+def add_entry(page: Page, entry: ListedFinding, room: Room) -> None:
     if entry.fixed:
         add_short_entry(page, entry, room.argument_rows)
         return
@@ -63,7 +63,7 @@ def add_entry(page: Page, entry: Entry, room: Room) -> None:
     _add_fix(page, item, room)
 
 
-def add_short_entry(page: Page, entry: Entry, rows: int | None) -> None:
+def add_short_entry(page: Page, entry: ListedFinding, rows: int | None) -> None:
     """With 0 `rows` for the argument, as much of it as fits follows the heading."""
     argument = page.prose(entry.item.argument)
     if rows == 0:
@@ -76,7 +76,7 @@ def add_short_entry(page: Page, entry: Entry, rows: int | None) -> None:
         _add_remarks(page, entry, rows)
 
 
-def _heading(entry: Entry, tags: Sequence[str]) -> list[Piece]:
+def _heading(entry: ListedFinding, tags: Sequence[str]) -> list[Piece]:
     style = SEVERITY_STYLES.get(entry.level, "yellow")
     if entry.settled:
         style = "dim"
@@ -88,7 +88,7 @@ def _heading(entry: Entry, tags: Sequence[str]) -> list[Piece]:
     return pieces
 
 
-def _add_remarks(page: Page, entry: Entry, rows: int | None) -> None:
+def _add_remarks(page: Page, entry: ListedFinding, rows: int | None) -> None:
     for remark in entry.remarks:
         page.line(*page.prose(remark), indent=2, most_rows=rows)
 
@@ -172,7 +172,7 @@ def add_steps(page: Page, report: Report, stored_here: bool) -> None:
         page.line(*page.prose(note, "dim"))
 
 
-def add_commands(page: Page, ways: Sequence[Step]) -> None:
+def add_commands(page: Page, ways: Sequence[NextStep]) -> None:
     for step in ways:
         purpose = step.purpose[0].upper() + step.purpose[1:]
         if step.command:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ab_review.records.report import Report
 from ab_review.render import phrases
 from ab_review.render.review import panels, wording
-from ab_review.render.review.entries import Entry, entries
+from ab_review.render.review.entries import ListedFinding, entries
 from ab_review.render.review.panels import Room
 from ab_review.render.terminal import Page
 
@@ -18,7 +18,7 @@ _MOST_PATHS = 6
 _MOST_FINDINGS = 6
 
 
-class Layout(NamedTuple):
+class ScreenLayout(NamedTuple):
     room: Room
     in_detail: int | None  # how many of the findings that stand; None is every finding
     short_rows: int | None  # of the argument of each of the others
@@ -32,17 +32,17 @@ _TIGHT = Room(quote_lines=3, argument_rows=5, ruling_rows=0, output_joined=True,
 _LEAST = Room(quote_lines=3, argument_rows=3, ruling_rows=0, output_joined=True, output_rows=1, patch_lines=2)
 # The first that fits is used. The argument is the last thing to be cut.
 _LAYOUTS = (
-    Layout(Room(patch_lines=30), in_detail=None, short_rows=None, summary_rows=None),
-    Layout(_AMPLE, in_detail=3, short_rows=3, summary_rows=2),
-    Layout(_SNUG, in_detail=3, short_rows=2, summary_rows=1),
-    Layout(_SNUG, in_detail=1, short_rows=2, summary_rows=0),
-    Layout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0),
-    Layout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0, dense=True),
-    Layout(replace(_LEAST, argument_rows=5), in_detail=1, short_rows=0, summary_rows=0, dense=True),
-    Layout(_LEAST, in_detail=1, short_rows=0, summary_rows=0, dense=True),
+    ScreenLayout(Room(patch_lines=30), in_detail=None, short_rows=None, summary_rows=None),
+    ScreenLayout(_AMPLE, in_detail=3, short_rows=3, summary_rows=2),
+    ScreenLayout(_SNUG, in_detail=3, short_rows=2, summary_rows=1),
+    ScreenLayout(_SNUG, in_detail=1, short_rows=2, summary_rows=0),
+    ScreenLayout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0),
+    ScreenLayout(_TIGHT, in_detail=1, short_rows=1, summary_rows=0, dense=True),
+    ScreenLayout(replace(_LEAST, argument_rows=5), in_detail=1, short_rows=0, summary_rows=0, dense=True),
+    ScreenLayout(_LEAST, in_detail=1, short_rows=0, summary_rows=0, dense=True),
 )
 # What the embedded model writes beside a finding is mostly filler.
-_ADVISORY_LAYOUTS = (Layout(_TIGHT, in_detail=3, short_rows=2, summary_rows=0), _LAYOUTS[-1])
+_ADVISORY_LAYOUTS = (ScreenLayout(_TIGHT, in_detail=3, short_rows=2, summary_rows=0), _LAYOUTS[-1])
 
 
 def has_nothing_to_say(report: Report) -> bool:
@@ -65,7 +65,7 @@ def render(report: Report, stream: TextIO | None = None) -> str:
     return page.finish()
 
 
-def _rows_available(page: Page, listed: Sequence[Entry]) -> int:
+def _rows_available(page: Page, listed: Sequence[ListedFinding]) -> int:
     if page.width:
         return max(shutil.get_terminal_size().lines, _SCREEN_ROWS) - 1  # the prompt takes one
     # A pipe has no screen, and whatever reads it should get every finding's proof and patch.
@@ -88,7 +88,7 @@ def _one_line(report: Report, stream: TextIO | None) -> str:
     return page.finish()
 
 
-def _page(report: Report, listed: Sequence[Entry], layout: Layout, stream: TextIO | None) -> Page:
+def _page(report: Report, listed: Sequence[ListedFinding], layout: ScreenLayout, stream: TextIO | None) -> Page:
     page = Page(stream)
     panels.add_verdict(page, report, with_scope=not layout.dense)
     _add_entries(page, listed, layout)
@@ -106,7 +106,7 @@ def _page(report: Report, listed: Sequence[Entry], layout: Layout, stream: TextI
     return page
 
 
-def _add_entries(page: Page, listed: Sequence[Entry], layout: Layout) -> None:
+def _add_entries(page: Page, listed: Sequence[ListedFinding], layout: ScreenLayout) -> None:
     shown = listed
     if layout.dense:
         shown = listed[:_MOST_FINDINGS]
@@ -124,7 +124,7 @@ def _add_entries(page: Page, listed: Sequence[Entry], layout: Layout) -> None:
         page.line((f"... and {phrases.count(hidden, 'more finding')}", "dim"))
 
 
-def _in_detail(entry: Entry, number: int, layout: Layout) -> bool:
+def _in_detail(entry: ListedFinding, number: int, layout: ScreenLayout) -> bool:
     if entry.fixed or (entry.finding and entry.finding.earlier):
         return False
     if layout.in_detail is None:

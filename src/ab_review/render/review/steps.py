@@ -3,7 +3,7 @@
 from ab_review.records.findings import Finding
 from ab_review.records.report import Report
 from ab_review.records.scales import at_least
-from ab_review.render.commands import REPORT_FILE, Step, finding_steps, source_option
+from ab_review.render.commands import REPORT_FILE, NextStep, finding_steps, source_option
 
 _SKIP_COMMANDS = {"staged": "git commit --no-verify", "push": "git push --no-verify"}
 
@@ -27,18 +27,18 @@ def source_note(report: Report, stored_here: bool) -> str:
     )
 
 
-def next_steps(report: Report, stored_here: bool) -> list[Step]:
+def next_steps(report: Report, stored_here: bool) -> list[NextStep]:
     steps = []
     if finding := _first_to_act_on(report):
         steps += finding_steps(finding, source(report, stored_here))
     if report.status == "unverified":
-        steps.append(Step("", "run again: that answer was not kept"))
-        steps.append(Step("", "or take `strong-unverified` out of `fail-on`"))
+        steps.append(NextStep("", "run again: that answer was not kept"))
+        steps.append(NextStep("", "or take `strong-unverified` out of `fail-on`"))
     if report.status in ("blocked", "unverified"):
         if command := _SKIP_COMMANDS.get(report.scope.kind):
-            steps.append(Step(command, "skip the review"))
+            steps.append(NextStep(command, "skip the review"))
         else:
-            steps.append(Step("", "to let it through, pass `--fail-on never`"))
+            steps.append(NextStep("", "to let it through, pass `--fail-on never`"))
     return steps
 
 
