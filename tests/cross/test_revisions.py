@@ -10,7 +10,7 @@ from support.project import BUG, BUGGY, CHECKOUT, SOUND
 
 from ab_review import api
 from ab_review.config import Settings
-from ab_review.sandbox import check_sandbox
+from ab_review.sandbox.availability import check_sandbox
 
 REWRITTEN = "order.paid /= amount"
 MENDED = BUGGY.replace(BUG, "order.paid = order.paid - amount")

@@ -6,7 +6,7 @@ from support.model import Says, advocate, item, judgment, ruling
 
 from ab_review.config import Settings
 from ab_review.evaluation.confirm import read_results
-from ab_review.sandbox import check_sandbox
+from ab_review.sandbox.availability import check_sandbox
 
 SOUND = "def half(n):\n    return n / 2\n"
 BUG = "return n // 2"

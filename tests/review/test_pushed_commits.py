@@ -5,7 +5,7 @@ from support.model import Http, advocate, item, judge_all
 from support.project import BUG, BUGGY, SOUND, Project
 
 from ab_review.config import Settings
-from ab_review.sandbox import check_sandbox
+from ab_review.sandbox.availability import check_sandbox
 
 TEST = "from types import SimpleNamespace\nimport pay\nexit(pay.refund(SimpleNamespace(paid=10), 2) != 8)\n"
 PROOF = {"path": "proof.py", "content": TEST, "command": "python3 proof.py"}

@@ -6,7 +6,8 @@ import pytest
 
 from ab_review.config import Settings
 from ab_review.git.repo import Repo
-from ab_review.sandbox import Sandbox, check_sandbox
+from ab_review.sandbox.availability import check_sandbox
+from ab_review.sandbox.runner import Sandbox
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from support.project import Project
 
 from ab_review.config import Settings
 from ab_review.errors import Incomplete
-from ab_review.sandbox import Availability, check_sandbox, seatbelt
-from ab_review.sandbox.availability import remedy_for
+from ab_review.sandbox import seatbelt
+from ab_review.sandbox.availability import Availability, check_sandbox, remedy_for
 from ab_review.sandbox.job import SandboxJob
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are about bubblewrap")

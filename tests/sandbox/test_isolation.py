@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ab_review.errors import Incomplete, ReviewError
-from ab_review.sandbox import Limits
+from ab_review.sandbox.job import Limits
 
 MB = 1024 * 1024
 KEY = "ghp_" + "a1B2" * 9

@@ -12,7 +12,8 @@ from ab_review.config import Settings
 from ab_review.errors import ReviewError
 from ab_review.files import cache_folder
 from ab_review.git.repo import Repo
-from ab_review.sandbox import Sandbox, pool
+from ab_review.sandbox import pool
+from ab_review.sandbox.runner import Sandbox
 
 LISTING = "find . ~ $TMPDIR/left -printf '%p %y %m %l\\n' | sort; grep -r '' . | sort"
 

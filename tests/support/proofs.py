@@ -15,7 +15,7 @@ from ab_review.git.scopes import Scope, compare
 from ab_review.proofs.prover import open_prover
 from ab_review.records.evidence import Claim
 from ab_review.records.proofs import Edit, ProofScript
-from ab_review.sandbox import check_sandbox
+from ab_review.sandbox.availability import check_sandbox
 from ab_review.store import Cache
 
 # A shell function starts in a millisecond, and the rules are the same in every language.

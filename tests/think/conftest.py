@@ -2,7 +2,7 @@ import pytest
 from support.project import SOUND
 
 from ab_review.config import Settings
-from ab_review.sandbox import check_sandbox
+from ab_review.sandbox.availability import check_sandbox
 
 
 @pytest.fixture

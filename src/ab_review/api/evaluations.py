@@ -30,7 +30,8 @@ from ab_review.review.part_review import Variant
 from ab_review.review.questions import ReviewQuestions
 from ab_review.review.run import Circumstances, Review, Subject
 from ab_review.review.single_pass import single_question
-from ab_review.sandbox import Limits, Sandbox
+from ab_review.sandbox.job import Limits
+from ab_review.sandbox.runner import Sandbox
 from ab_review.store import Cache, content_key
 
 _WHOLE_OUTPUT = Limits(kept=Limits().output)

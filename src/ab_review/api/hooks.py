@@ -161,7 +161,7 @@ def review_here(
     repo: Repo, comparison: Comparison, settings: Settings, caller: Caller, waiting: bool = False
 ) -> Report:
     from ab_review.api.reviews import review_target
-    from ab_review.forge.scope import Target
+    from ab_review.forge.target import Target
 
     return review_target(Target(repo, comparison), settings, caller, waiting)
 

@@ -15,7 +15,7 @@ from ab_review.api.setup import Caller, flags_of, folder_of, load_settings, only
 from ab_review.briefing.parts import too_large
 from ab_review.config import Settings
 from ab_review.errors import Incomplete
-from ab_review.forge.scope import Target, open_target
+from ab_review.forge.target import Target
 from ab_review.git import kept
 from ab_review.git.capture import Change, capture
 from ab_review.git.change import Comparison
@@ -61,6 +61,8 @@ def open_scope(
     """The two trees, and the settings with the policy of the side that has the say."""
     with ExitStack() as stack:
         if scope.kind == "pr":
+            from ab_review.forge.scope import open_target
+
             target = stack.enter_context(open_target(scope, folder, caller.progress.note, comments=False))
         else:
             repo = stack.enter_context(Repo(folder))

@@ -21,7 +21,7 @@ from ab_review.models import network, worker
 from ab_review.models.live_check import LiveResult
 from ab_review.models.secrets import Secrets
 from ab_review.render.safe import one_line
-from ab_review.sandbox import check_sandbox
+from ab_review.sandbox.availability import check_sandbox
 
 Cells = tuple[str, ...]  # the last cell is not padded, so a row of one cell is a remark
 

@@ -105,7 +105,7 @@ class _HookRun:
 
     def _dry_run(self, comparison: Comparison, settings: Settings) -> None:
         from ab_review.cli import reviewing
-        from ab_review.forge.scope import Target
+        from ab_review.forge.target import Target
 
         reviewing.dry_run(Target(self._repo, comparison), settings)
 

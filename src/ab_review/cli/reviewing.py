@@ -8,7 +8,7 @@ from ab_review.cli.output import print_report
 from ab_review.cli.progress import terminal_caller
 from ab_review.cli.streams import emit
 from ab_review.config import Settings
-from ab_review.forge.scope import Target
+from ab_review.forge.target import Target
 from ab_review.records.base import to_data
 from ab_review.records.report import Report
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ab_review.forge.scope import Target
+from ab_review.forge.target import Target
 from ab_review.git.change import Comparison
 from ab_review.git.repo import Repo
 from ab_review.git.scopes import commit_messages, commits_of

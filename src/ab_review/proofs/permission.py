@@ -3,7 +3,7 @@
 from ab_review.config import Settings, in_ci
 from ab_review.errors import ReviewError
 from ab_review.records.report import Notice
-from ab_review.sandbox import check_sandbox
+from ab_review.sandbox.availability import check_sandbox
 
 
 def require_real_sandbox(settings: Settings, whose: str) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -17,8 +18,10 @@ from ab_review.git.capture import Change
 from ab_review.proofs.results import RunResult, read_result
 from ab_review.records.base import Record, from_data, to_data
 from ab_review.records.proofs import ProofScript
-from ab_review.sandbox import Sandbox
 from ab_review.store import Cache, content_key
+
+if TYPE_CHECKING:
+    from ab_review.sandbox.runner import Sandbox
 
 RUN_SECONDS = 120
 _STORED_VERSION = 1
@@ -128,7 +131,9 @@ class ProofRunner:
         output = self._change.source.mask(run.output)
         return _StoredRun(run.exit_code, output, run.limit_hit or None, time.time(), packages)
 
-    def _open_sandbox(self) -> Sandbox:
+    def _open_sandbox(self) -> "Sandbox":
+        from ab_review.sandbox.runner import Sandbox
+
         with self._lock:
             if self._closed:
                 raise _cancelled()

@@ -14,7 +14,7 @@ from ab_review.git import privacy
 from ab_review.git.repo import Repo
 from ab_review.git.scopes import working_tree
 from ab_review.git.snapshot import TreeSnapshot
-from ab_review.sandbox import Availability, check_sandbox
+from ab_review.sandbox.availability import Availability, check_sandbox
 
 _AGENT_COPY = 4_000_000  # characters
 
