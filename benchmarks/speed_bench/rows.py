@@ -41,8 +41,8 @@ def warm(bench):
     yield (
         "A new review, warm",
         f"{ours.seconds:.2f} s ({ours.seconds / peer.seconds:.2f} times)",
-        f"1.5 times open-code-review's {peer.seconds:.2f} s",
-        ours.seconds <= 1.5 * peer.seconds,
+        f"open-code-review's {peer.seconds:.2f} s",
+        ours.seconds <= peer.seconds,
     )
 
 
@@ -64,25 +64,25 @@ def cold(bench):
 
 
 def latency(bench):
-    review = bench.review("--branch", "main")
-    slow = replace(review, before=lambda: (review.before(), setattr(bench.server, "delay", T)))
-    ours, peer = _against_open_code_review(bench, slow, rounds=5)
-    yield (
-        f"With a model that takes T = {T:g} s for each call",
-        f"2T + {ours.seconds - 2 * T:.2f} s",
-        f"2T + 1.5 times open-code-review's {peer.seconds:.2f} s",
-        ours.seconds <= 2 * T + 1.5 * peer.seconds,
-    )
+    """A branch has commit messages, which the judge weighs in a call of its own once a finding stands."""
+    reviews = {
+        "staged": bench.review("--staged", folder=bench.click_staged),
+        "as a branch": bench.review("--branch", "main"),
+    }
+    for name, review in reviews.items():
+        ours, peer = _against_open_code_review(bench, _with_slow_model(bench, review), rounds=5)
+        yield (
+            f"A finding, {name}, with a model that takes T = {T:g} s for each call",
+            f"2T + {ours.seconds - 2 * T:.2f} s, {ours.calls} calls",
+            f"2T + 1.5 times open-code-review's {peer.seconds:.2f} s",
+            ours.seconds <= 2 * T + 1.5 * peer.seconds,
+        )
 
 
 def clean(bench):
     review = bench.review("--branch", "main")
-    slow = replace(
-        review,
-        env=review.env | {"OPENAI_API_BASE": bench.server.url("ab-review-clean")},
-        before=lambda: (review.before(), setattr(bench.server, "delay", T)),
-    )
-    ours, peer = _against_open_code_review(bench, slow, rounds=5)
+    review = replace(review, env=review.env | {"OPENAI_API_BASE": bench.server.url("ab-review-clean")})
+    ours, peer = _against_open_code_review(bench, _with_slow_model(bench, review), rounds=5)
     yield (
         f"A clean change, with T = {T:g} s",
         f"T + {ours.seconds - T:.2f} s, {ours.calls} calls",
@@ -149,6 +149,10 @@ def limits(bench):
         "under 60 MB without litellm's process",
         huge.megabytes < 60,
     )
+
+
+def _with_slow_model(bench, review):
+    return replace(review, before=lambda: (review.before(), setattr(bench.server, "delay", T)))
 
 
 def _megabytes_with_litellm(bench, review):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 from ab_review.evidence.check import digest
 from ab_review.evidence.snapshot import split_lines
@@ -21,7 +22,9 @@ class Edits:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._files = {file.path: file for file in change.files}
-        self._counts: dict[tuple[str, Version], Counter[str]] = {}
+        lines = change.source.lines
+        self._count_texts = cache(lambda path, version: Counter(map(str.strip, lines(path, version))))
+        self._count_digests = cache(lambda path, version: _digests(lines(path, version)))
 
     def behind(self, item: Evidence) -> FaultyEdit | None:
         """The run of changed lines nearest to the quote. If its own file has none, the change's first."""
@@ -49,7 +52,7 @@ class Edits:
 
     def is_in_working_tree(self, edit: FaultyEdit) -> bool:
         text = decode(read_plain(self._change.snapshot.repo.root, edit.file) or b"") or ""
-        counts = Counter(digest([line]) for line in split_lines(self._change.source.mask(text)))
+        counts = _digests(split_lines(self._change.source.mask(text)))
         return bool(text) and all(_shows(line, counts) for line in _telling(edit))
 
     def is_undone(self, edit: FaultyEdit) -> bool:
@@ -69,12 +72,7 @@ class Edits:
         return True
 
     def _holds(self, edit: FaultyEdit, line: ChangedLine, version: Version) -> bool:
-        return _shows(line, self._count(self.path_of(edit), version))
-
-    def _count(self, path: str, version: Version) -> Counter[str]:
-        if (path, version) not in self._counts:
-            self._counts[path, version] = Counter(digest([text]) for text in self._change.source.lines(path, version))
-        return self._counts[path, version]
+        return _shows(line, self._count_digests(self.path_of(edit), version))
 
     def _runs(self, file: FileChange) -> Iterator[list[Line]]:
         for hunk in file.hunks:
@@ -88,20 +86,24 @@ class Edits:
 
     def _counted(self, file: FileChange, run: list[Line], item: Evidence) -> tuple[int, list[ChangedLine]] | None:
         """How far the run is from the quote, and its lines. One that only moved, or was indented, tells nothing."""
-        before, after = self._count(file.path, "old"), self._count(file.path, "new")
+        before, after = self._count_texts(file.path, "old"), self._count_texts(file.path, "new")
         found = []
         for line in run:
-            name, added = digest([line.text]), line.mark == "+"
-            if not line.text.strip() or after[name] == before[name] or (after[name] > before[name]) != added:
+            text, added = line.text.strip(), line.mark == "+"
+            if not text or after[text] == before[text] or (after[text] > before[text]) != added:
                 continue
             same_side = file.path == item.file and added == (item.version == "new")
             quoted = same_side and line.number in item.span
             distance = 0 if quoted else 1 + abs(line.number - item.span.start)
-            found.append((distance, ChangedLine(name, before[name], added, quoted)))
+            found.append((distance, ChangedLine(digest([text]), before[text], added, quoted)))
         if not found:
             return None
         found.sort(key=lambda each: each[0])
         return found[0][0], [line for _, line in found[:_MOST_LINES]]
+
+
+def _digests(lines: list[str]) -> Counter[str]:
+    return Counter(digest([line]) for line in lines)
 
 
 def _telling(edit: FaultyEdit) -> list[ChangedLine]:
