@@ -21,4 +21,4 @@ def test_the_example_in_the_readme_is_what_these_replies_give(project, warm):
     shown = re.search(r"```text\n\$ git ab-review --staged\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
     printed = " ".join(result.out.split())
     assert [line for line in shown[1].splitlines() if " ".join(line.split()) not in printed] == []
-    assert [project.run(command, "C1").code for command in ("fix", "prove")] == [0, 0]
+    assert [project.run(command, "830b5284").code for command in ("fix", "prove")] == [0, 0]
