@@ -1,7 +1,10 @@
 """Real commits and pushes under pre-commit and prek."""
 
 import json
+import os
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 import yaml
@@ -9,6 +12,7 @@ from support.background import Critic, settled
 from support.changes import clone
 from support.model import Http, advocate, item
 from support.project import BUG, BUGGY, CHECKOUT, SOUND
+from support.proofs import need_sandbox
 from support.terminal import on_terminal
 
 
@@ -153,3 +157,28 @@ def test_refs_that_the_framework_may_hide_are_named(mine):
     out = mine.spawn("git", "push", "origin", "feature", "second", "v1").out
     [line] = [line for line in out.splitlines() if "first ref" in line]
     assert "NOT REVIEWED" in line and "second" in line and "v1" in line and "feature" not in line
+
+
+@pytest.mark.parametrize("mark", [".install_state_v2", ".prek-hook.json"])
+def test_the_environment_built_for_the_hook_runs_no_proof_and_the_commands_can_be_reached(
+    project, warm, tmp_path, mark
+):
+    need_sandbox()
+    demo, built = CHECKOUT / "scripts/demo", tmp_path / "hook env"
+    (built / "bin").mkdir(parents=True)
+    (built / mark).touch()
+    programs = {"python3": "exit 9", "git-ab-review": f'exec "{sys.executable}" -m ab_review "$@"'}
+    for name, line in programs.items():
+        (built / "bin" / name).write_text(f"#!/bin/sh\n{line}\n")
+        (built / "bin" / name).chmod(0o755)
+    project.commit({"pay.py": (demo / "before/pay.py").read_text()})
+    project.stage({"pay.py": (demo / "after/pay.py").read_text()})
+    folders = [folder for folder in os.get_exec_path() if not Path(folder, "git-ab-review").exists()]
+    users_path = os.pathsep.join(folders)
+    activated = {"PRE_COMMIT": "1", "VIRTUAL_ENV": str(built), "PATH": f"{built}/bin:{users_path}"}
+
+    hook = ("git-ab-review", "hook", "pre-commit", "--prove")
+    result = project.spawn(sys.executable, demo / "replay.py", *hook, **activated)
+    assert result.code == 1 and "upheld and proved" in result.out
+    export = result.err.partition("use the hook's copy: ")[2].strip()
+    assert project.spawn("sh", "-c", f"{export} && git ab-review fix C1", PATH=users_path).code == 0

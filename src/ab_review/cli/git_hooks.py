@@ -7,6 +7,7 @@ from typing import Any
 
 from ab_review.api import hooks
 from ab_review.api.setup import Caller, load_settings
+from ab_review.cli import framework
 from ab_review.cli.output import output_formats, print_report, write_outputs
 from ab_review.cli.progress import terminal_caller
 from ab_review.cli.streams import complain, explain, say, write
@@ -24,9 +25,12 @@ _MOST_REFS_NAMED = 5
 
 def run_hook(hook: str, remote: str, output: tuple[str, ...], dry_run: bool, flags: dict[str, Any]) -> int:
     outputs = output_formats(output, dry_run=dry_run)
+    hook_programs = framework.deactivate_hook_environment()
     with Repo() as repo:
         run = _HookRun(repo, hook, flags)
         code = run.review(remote, dry_run)
+        if hook_programs and not run.passed_cleanly():
+            framework.say_how_to_reach(hook_programs)
         if report := run.report_that_decides():
             write_outputs(report, outputs)
         elif outputs and not dry_run:
@@ -62,6 +66,10 @@ class _HookRun:
             else:
                 codes.append(self._gate(comparison, settings))
         return min(filter(None, codes), default=0)
+
+    def passed_cleanly(self) -> bool:
+        """Whether it ended in reports that leave the user nothing to do."""
+        return bool(self._reports) and not any(report.exit_code or report.findings for report in self._reports)
 
     def report_that_decides(self) -> Report | None:
         """The worst, which `dismiss C1` then means. One ref's pass must not stand for a ref that has no report."""
