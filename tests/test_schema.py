@@ -87,3 +87,11 @@ def test_the_strict_form_requires_every_field_and_lets_optional_ones_be_null_or_
 @pytest.mark.parametrize("absent", [None, {}, {"text": None, "paths": None}])
 def test_an_optional_object_of_nulls_counts_as_left_out(absent):
     assert "absent" not in schema.tidy(item("x = 1", absent=absent), schema.load("evidence"))
+
+
+@pytest.mark.parametrize(
+    ("name", "field"), [("policy", "format-version"), ("waivers", "format_version"), ("cases", "format_version")]
+)
+def test_a_version_in_quotes_is_that_version(name, field):
+    assert schema.tidy({field: "1"}, schema.load(name)) == {field: 1}
+    assert schema.tidy({field: "2"}, schema.load(name)) == {field: "2"}

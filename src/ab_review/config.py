@@ -344,8 +344,8 @@ def _policy(data: bytes) -> dict[str, Any]:
             raise ReviewError(f"{POLICY_FILE} sets `{name}` twice.", "Keep one of them.")
         if name in PARSERS:
             value = _parse(_Given(name, value, POLICY_FILE))
-        elif value == "1":  # the format's version, in quotes
-            value = 1
+        else:
+            value = schema.tidy(value, rules["properties"][name])
         if name == "prove" and value != "off":
             raise ReviewError(
                 f'`prove` in {POLICY_FILE} can only be "off": a repository cannot choose to run code on your machine.',

@@ -44,6 +44,8 @@ def tidy(data: Any, schema: Schema) -> Any:
         return word if word in schema["enum"] else data
     if isinstance(data, str) and schema.get("type") == "boolean":
         return {"true": True, "false": False}.get(data.lower(), data)
+    if "const" in schema and data == str(schema["const"]):  # a format's version, in quotes
+        return schema["const"]
     return data
 
 
