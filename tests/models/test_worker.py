@@ -6,6 +6,7 @@ import signal
 import stat
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -84,8 +85,11 @@ def test_a_killed_one_costs_no_review_and_its_successor_exits_when_idle(staged, 
 
     def kill_it_mid_call(_):
         pid = worker.running()
-        for each in [pid, *(child for child, parent, _ in processes() if parent == pid)]:
-            os.kill(each, signal.SIGKILL)
+        forks = [child for child, parent, _ in processes() if parent == pid]
+        os.kill(pid, signal.SIGKILL)
+        for fork in forks:
+            with suppress(ProcessLookupError):  # the one that answered `running` ends by itself
+                os.kill(fork, signal.SIGKILL)
         return advocate()
 
     model.script(con=[kill_it_mid_call, advocate(item(BUG))])
