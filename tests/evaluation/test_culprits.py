@@ -120,6 +120,16 @@ def test_each_method_reviews_the_commit_as_made_and_sees_nothing_later(project, 
     assert f"presumed clean: {culprit[:10]}" in shown and "half.half(1) != 0.5" in shown and not model.calls
 
 
+def test_the_proof_of_a_blocked_clean_commit_cannot_act_on_the_terminal(project, model):
+    _, culprit, _ = make_history(project)
+    project.write({"cases.toml": f'[[case]]\ncommit = "{culprit}"\nlabel = "clean"\n'})
+    proof = PROOF | {"content": "# \x1b[2J\n", "command": "python proof.py # \x1b[H"}
+    fault = item(BUG, file="half.py", severity="critical") | {"proof": proof}
+    model.script(con=advocate(fault), judge=judgment(ruling("C1", severity="critical")))
+    shown = project.run("eval", "--cases-file", "cases.toml", "--method", "pipeline", "--no-prove").out
+    assert r"# \x1b[2J" in shown and r"# \x1b[H" in shown and "\x1b" not in shown
+
+
 def test_an_installed_copy_of_the_project_is_pointed_out(project, model):
     make_history(project)
     project.write({"package.json": '{"name": "half"}', "node_modules/half/index.js": ""})

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from ab_review.records.evaluation import EvaluationResult, Figures, LabelledCase, Mean, Method, Rate
 from ab_review.render.phrases import cost, count
 from ab_review.render.runs import proof_lines, proof_title
-from ab_review.render.safe import inert, one_line
+from ab_review.render.safe import inert, one_line, visible
 
 _COLUMNS: dict[Method, str] = {
     "pipeline": "Pro, Con and judge",
@@ -22,7 +22,8 @@ def render(result: EvaluationResult) -> str:
 
 def remarks(result: EvaluationResult) -> list[str]:
     """The lines under the table."""
-    return [inert(row) for row in [*_notes(result), *_blocked_clean_cases(result), *_unfinished(result)]]
+    rows = [*_notes(result), *_blocked_clean_cases(result), *_unfinished(result)]
+    return [inert(visible(row)) for row in rows]
 
 
 def render_cases(cases: Sequence[LabelledCase]) -> str:
