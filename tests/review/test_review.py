@@ -58,6 +58,16 @@ def test_fail_on_sets_the_gate(staged, model, severity, fail_on, code):
     assert ("the gate is open" in result.out) == (code == 0)
 
 
+@pytest.mark.parametrize(
+    ("fail_on", "why"), [("ordinary", "what would block is outside ordinary use"), ("critical", "no finding reaches")]
+)
+def test_a_pass_says_when_only_the_reach_kept_the_gate_open(staged, model, fail_on, why):
+    rare = ruling("C1", severity="major", reach="rare")
+    model.script(con=advocate(item(BUG)), judge=judgment(rare, recommendation="merge_after_fixes"))
+    result = staged.run("--staged", "--fail-on", fail_on)
+    assert result.code == 0 and f"the gate is open: {why}" in result.out
+
+
 def test_a_finding_that_the_judge_rejects_does_not_block(staged, model):
     model.script(con=advocate(item(BUG, severity="critical")), judge=judge_all(upheld=False))
     assert staged.run("--staged").code == 0

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from ab_review.evidence.gate import blocks
 from ab_review.records.evidence import Evidence
 from ab_review.records.findings import Finding
 from ab_review.records.replies import Case, Judgment
@@ -202,11 +205,17 @@ def _why_open(report: Report) -> str:
     standing = [finding for finding in present if finding.standing and not finding.earlier]
     serious = [finding for finding in present if at_least(finding.severity, *fail_on)]
     if standing and not serious:
+        if any(_is_only_too_rare(finding, fail_on) for finding in standing):
+            return "what would block is outside ordinary use (add `major` to `fail-on` to block it)"
         return f"no finding reaches `fail-on {','.join(fail_on)}`"
     first = (serious or present)[0]
     if first.standing:
         return "what would block came in with an earlier commit"
     return f"what would block is {first.state}"
+
+
+def _is_only_too_rare(finding: Finding, fail_on: Sequence[str]) -> bool:
+    return finding.reach is not None and blocks(replace(finding, reach="ordinary"), fail_on)
 
 
 def left_out(files: Sequence[FileEntry]) -> dict[str, list[str]]:
