@@ -20,7 +20,7 @@ from ab_review.render.debate.folder import documents
 from ab_review.think import decisions, record_file
 from ab_review.think.debate import Debate
 from ab_review.think.framing import Unclear, WrongCommand, refuse_obvious_review
-from ab_review.think.questions import Prompts
+from ab_review.think.questions import DebatePrompts
 from ab_review.think.report import build_report
 from ab_review.think.stored import StoredDebate, now
 from ab_review.think.workspace import Workspace
@@ -147,8 +147,8 @@ class OpenDebate:
     def report(self) -> DebateReport:
         return self.stored.report()
 
-    def prompts(self) -> Prompts:
-        return Prompts(self.record, self.workspace, self.settings)
+    def prompts(self) -> DebatePrompts:
+        return DebatePrompts(self.record, self.workspace, self.settings)
 
     def skip(self) -> None:
         decisions.skip(self.stored)

@@ -31,7 +31,7 @@ _OUTCOMES: dict[FindingOutcome, str] = {
 }
 
 
-class Questions(Record, frozen=True):
+class TurnQuestions(Record, frozen=True):
     checker: Checker
     snapshot: TreeSnapshot
     prover: Prover

@@ -9,7 +9,7 @@ from ab_review.briefing.brief import Brief, Briefing
 from ab_review.briefing.overflow import Halving, Unfit
 from ab_review.briefing.parts import PART_LINES, Part
 from ab_review.cross.discussion import Discussion
-from ab_review.cross.questions import Questions
+from ab_review.cross.questions import TurnQuestions
 from ab_review.cross.revisions import NewCode
 from ab_review.evidence.check import Checker
 from ab_review.forge.pull import Comment
@@ -46,7 +46,7 @@ class Reviewers:
         window = int(min(map(catalog.window, seats)) * catalog.CHARACTERS_PER_TOKEN)
         room = min(window // 6, _MOST_AUTHORS_TEXT)
         language = session.settings.language
-        self._questions = Questions(checker, change.snapshot, prover, description, comments, room, language)
+        self._questions = TurnQuestions(checker, change.snapshot, prover, description, comments, room, language)
         self._code = NewCode(change, self._parts, checker, prover)
 
     def begin(self, history: NoteHistory, names: list[str], most_rounds: int) -> Discussion:

@@ -20,7 +20,7 @@ from ab_review.records.evidence import Evidence
 from ab_review.think.commands import MOST_QUEUED, Commands
 from ab_review.think.framing import Unclear, WrongCommand
 from ab_review.think.history import runs_seen
-from ab_review.think.questions import Prompts
+from ab_review.think.questions import DebatePrompts
 from ab_review.think.results import check_result
 from ab_review.think.stored import StoredDebate
 from ab_review.think.workspace import Workspace
@@ -165,8 +165,8 @@ class Debate:
         constraints = dict.fromkeys([*record.constraints, *framed.constraints])
         self._stored.update(framing=replace(framed, relevant_files=list(files), constraints=list(constraints)))
 
-    def _prompts(self) -> Prompts:
-        return Prompts(self._stored.record, self._workspace, self._session.settings)
+    def _prompts(self) -> DebatePrompts:
+        return DebatePrompts(self._stored.record, self._workspace, self._session.settings)
 
     def _reading_tools(self) -> list[tools.Tool]:
         checker = self._workspace.checker

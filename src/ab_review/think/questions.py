@@ -21,7 +21,7 @@ _MOST_PATHS = 300
 _MOST_FILE_TEXT = 80_000
 
 
-class Prompts(Record, frozen=True):
+class DebatePrompts(Record, frozen=True):
     """For a debate as it stands in `record`. It asks no model and changes nothing."""
 
     record: DebateRecord

@@ -6,7 +6,7 @@ from ab_review.records.debate import DebateReport
 from ab_review.records.debate_record import Citation, Guidance, Turn
 from ab_review.render.debate import wording
 from ab_review.render.debate.sources import cited
-from ab_review.render.safe import backticks, inert, markdown, markdown_code, visible
+from ab_review.render.safe import fenced, inert, markdown, markdown_code, visible
 
 
 def documents(report: DebateReport) -> dict[str, str]:
@@ -93,7 +93,7 @@ def _transcript(report: DebateReport) -> Iterator[str]:
         yield "## Commands"
     for run in report.runs:
         yield f"### {run.id}: side {run.side}, round {run.round}, {run.ended}"
-        yield _block(f"$ {run.command}\n{run.output}")
+        yield fenced(visible(f"$ {run.command}\n{run.output}").rstrip().split("\n"))
 
 
 def _guidance(guidance: Guidance) -> Iterator[str]:
@@ -142,11 +142,6 @@ def _section(title: str, entries: Iterable[str]) -> Iterator[str]:
 
 def _list(entries: Iterable[str]) -> str:
     return "\n".join(f"- {entry}" for entry in entries if entry)
-
-
-def _block(text: str) -> str:
-    fence = backticks(text, least=3)
-    return f"{fence}text\n{visible(text).rstrip()}\n{fence}"
 
 
 def _joined(blocks: Iterable[str]) -> str:

@@ -20,12 +20,22 @@ def rows(diff: str) -> Iterator[Row]:
     old = new = 1
     for line in filter(None, diff.split("\n")):
         if header := _HEADER.match(line):
-            # An empty side is numbered by the line before it.
-            old, new = int(header[1]) + (header[2] == "0"), int(header[3]) + (header[4] == "0")
+            old, new = _first_line(header[1], header[2]), _first_line(header[3], header[4])
             yield Row("@", old, new, line)
-        else:
-            yield Row(line[0], old, new, line[1:])
-            old, new = old + (line[0] != "+"), new + (line[0] != "-")
+            continue
+        mark = line[0]
+        yield Row(mark, old, new, line[1:])
+        if mark != "+":
+            old += 1
+        if mark != "-":
+            new += 1
+
+
+def _first_line(start: str, length: str) -> int:
+    """A header numbers an empty side by the line before it."""
+    if length == "0":
+        return int(start) + 1
+    return int(start)
 
 
 def now_at(diff: str, old_line: int) -> int:
@@ -35,4 +45,5 @@ def now_at(diff: str, old_line: int) -> int:
     if earlier and earlier[-1].old == old_line:
         # What was removed from the end of a file has no line after it.
         return min(earlier[-1].new, max((row.new for row in every if row.mark in " +"), default=1))
-    return old_line + sum((row.mark == "+") - (row.mark == "-") for row in every if row.old <= old_line)
+    marks_above = [row.mark for row in every if row.old <= old_line]
+    return old_line + marks_above.count("+") - marks_above.count("-")
