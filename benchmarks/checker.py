@@ -2,7 +2,7 @@
 
     python benchmarks/checker.py REPOSITORY... [--quotes N] [--seed N] [--only errors|speed|worst|masks] [--show N]
 
-Source files are copied to a temporary repository, so those named are only read. docs/evidence.md has the method.
+Source files are copied to a temporary repository, so those named are only read. docs/benchmarks.md has the method.
 """
 
 import argparse
