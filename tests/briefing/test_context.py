@@ -22,10 +22,21 @@ def test_advocates_get_the_function_definitions_callers_and_tests(project, model
     )
     project.stage({"pay/settle.py": LONG.replace("total = 0", "total = round_cents(order)")})
     project.review(code=0)
-    text = model.to("con")[0].text
-    for expected in ("far_parameter", "far_return", "definition_body", "caller_argument", "test_argument"):
-        assert expected in text
-    assert "unrelated_body" not in text
+    for text in (model.to("pro")[0].text, model.to("con")[0].text):
+        for expected in ("far_parameter", "far_return", "definition_body", "caller_argument", "test_argument"):
+            assert expected in text
+        assert "unrelated_body" not in text
+
+
+def test_pro_and_the_question_of_intent_get_the_whole_diff_and_only_the_most_useful_context(project, model):
+    far_off = f"far_off = '{'x' * 200}'\n" * 30
+    project.commit({"settle.py": LONG, "test_settle.py": far_off})
+    project.stage({"settle.py": LONG.replace("total = 0", "total = 1 / order")})
+    model.script(con=advocate(item("total = 1 / order", file="settle.py")), judge=judge_all(severity="major"))
+    project.review("--context", "Totals are shares now.", code=0)
+    [pro], [con], [judge, intent] = model.to("pro"), model.to("con"), model.to("judge")
+    assert all("1 / order" in call.text and "far_parameter" in call.text for call in (pro, con, judge, intent))
+    assert ["far_off" in call.text for call in (pro, con, judge, intent)] == [False, True, True, False]
 
 
 def test_context_keeps_to_its_budget(project, model):

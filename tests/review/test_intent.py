@@ -31,6 +31,13 @@ def test_the_authors_words_clear_a_finding_and_only_the_second_question_has_them
     assert "Refunds now divide what was paid" in staged.run("--staged").out  # and it lasts without the flag
 
 
+def test_the_second_question_shows_the_severity_that_the_judge_gave(staged, model):
+    model.script(con=advocate(item(BUG, severity="critical")), judge=judge(WORDS))
+    staged.review("--context", WORDS, code=0)
+    first, second = (call.text for call in model.to("judge"))
+    assert "(strong, critical)" in first and "(strong, major)" in second and "(strong, critical)" not in second
+
+
 def test_a_commit_message_counts_too(staged, model):
     staged.git("commit", "-qm", f"Change refunds\n\n{WORDS}")
     model.script(judge=judge(WORDS))

@@ -1,4 +1,4 @@
-"""The text that every seat reads about one part.
+"""The text that the seats read about one part.
 
 It names no scope, branch, commit or time, so the same change is the same text whether staged, committed or pushed.
 """
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ab_review.briefing.context import Context
 
 _MOST_GROUPS = 2000
+_SHORT_SHARE = 4  # a short brief has a quarter of the room for related code
 # In characters.
 _LARGEST_DIFF, _LEAST_CONTEXT, _MOST_CONTEXT, _MOST_RULES, _OTHER_PATHS = 100_000, 9000, 24_000, 12_000, 800
 
@@ -35,6 +36,7 @@ _LARGEST_DIFF, _LEAST_CONTEXT, _MOST_CONTEXT, _MOST_RULES, _OTHER_PATHS = 100_00
 class Brief(Record, frozen=True):
     part: Part
     text: str
+    short_text: str  # with only the most useful of the related code, for a question that is not a search for faults
     related: tuple[str, ...]
     source: Source
 
@@ -77,25 +79,22 @@ class Briefing:
         source, paths = self._change.source, [file.path for file in part]
         diff = "\n\n".join(_diff(file, source) for file in part)
         budget = min(max(len(diff), _LEAST_CONTEXT), _MOST_CONTEXT, self._room // 8) // shrink
-        context, tests, nearby_only = self._related(part, budget)
-        sections = []
+        opening, closing = [], []
         if rules := rules_for(self._rules, self._rule_names, paths, min(_MOST_RULES, self._room // 12) // shrink):
-            sections.append(f"The project's rules for its code:\n{fence('rules', source.mask(rules))}")
+            opening.append(f"The project's rules for its code:\n{fence('rules', source.mask(rules))}")
         if self._change.comparison.selections:
-            sections.append(
+            opening.append(
                 f"The lines marked + were chosen for review. Treat them as the change:\n{fence('change', diff)}"
             )
         else:
-            sections.append(f"The change:\n{fence('change', diff)}")
-        if context:
-            excerpts = "\n\n".join(_excerpts(path, numbers, source) for path, numbers in context.items())
-            where = ", from nearby folders only" if nearby_only else ""
-            sections.append(f"Related code, as it is after the change{where}:\n{fence('context', excerpts)}")
+            opening.append(f"The change:\n{fence('change', diff)}")
         if others := self._other_paths(part):
-            sections.append(
-                f"More of this change is reviewed apart, or not at all. Among it:\n{fence('paths', others)}"
-            )
-        return Brief(part, "\n\n".join(sections), (*context, *tests), source)
+            closing.append(f"More of this change is reviewed apart, or not at all. Among it:\n{fence('paths', others)}")
+        related = self._related(part, budget)
+        text = "\n\n".join([*opening, *_related_code(related, source), *closing])
+        least_related = self._related(part, budget // _SHORT_SHARE)
+        short_text = "\n\n".join([*opening, *_related_code(least_related, source), *closing])
+        return Brief(part, text, short_text, (*related.lines, *related.tests), source)
 
     def _split(self) -> list[Part]:
         change, memory = self._change, self._memory
@@ -143,6 +142,13 @@ def _diff(file: FileChange, source: Source) -> str:
     for hunk in file.hunks:
         rows += [hunk.header(), *(f"{number} {mark} {text}" for mark, number, text in file.lines(hunk, source))]
     return "\n".join(rows)
+
+
+def _related_code(related: _Related, source: Source) -> Iterator[str]:
+    if related.lines:
+        excerpts = "\n\n".join(_excerpts(path, numbers, source) for path, numbers in related.lines.items())
+        where = ", from nearby folders only" if related.nearby_only else ""
+        yield f"Related code, as it is after the change{where}:\n{fence('context', excerpts)}"
 
 
 def _excerpts(path: str, numbers: list[int], source: Source) -> str:

@@ -15,11 +15,14 @@ _REPLY, _OVERHEAD = 700, 1400
 def estimate(reviewer: PartReviewer, briefs: Sequence[Brief], use_cache: bool = True) -> Estimate:
     """What is still to pay: answers in the cache are free."""
     turns: list[tuple[Seat, float]] = []
-    judge = reviewer.seats[2]
+    pro, _, judge = reviewer.seats
     for brief in briefs:
-        tokens = len(brief.text) / catalog.CHARACTERS_PER_TOKEN + _OVERHEAD
         for seat in reviewer.unanswered(brief) if use_cache else reviewer.seats:
-            turns.append((seat, tokens + _REPLY if seat is judge else tokens))
+            text = brief.short_text if seat is pro else brief.text
+            tokens = len(text) / catalog.CHARACTERS_PER_TOKEN + _OVERHEAD
+            if seat is judge:
+                tokens += _REPLY
+            turns.append((seat, tokens))
     costs = [catalog.cost(seat.model, tokens, _REPLY) for seat, tokens in turns]
     known = sum(filter(None, costs), 0.0)
     return Estimate(

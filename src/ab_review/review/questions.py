@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from ab_review import schema
 from ab_review.briefing.brief import Brief
 from ab_review.evidence.check import Checker
@@ -29,7 +31,9 @@ class ReviewQuestions(Record, frozen=True):
     embedded: Collection[str]  # roles of the embedded model, which is slow to read and too small to write a test
 
     def pro(self, brief: Brief) -> Question[AdvocateReply]:
-        return self._advocate(brief, [self._prompt_for("Pro")], (*_PROOF_FIELDS, "severity", "fix"), [], None)
+        """Pro reads less than Con, since its case seldom moves a verdict (docs/eval.md). Its tools reach the rest."""
+        question = self._advocate(brief, [self._prompt_for("Pro")], (*_PROOF_FIELDS, "severity", "fix"), [], None)
+        return replace(question, shared=brief.short_text)
 
     def con(self, brief: Brief, run_tool: bool) -> Question[AdvocateReply]:
         if "Con" in self.embedded:
@@ -83,7 +87,10 @@ class ReviewQuestions(Record, frozen=True):
         )
 
     def intent(self, change_text: str, findings: Sequence[Finding], words: str) -> Question[Judgment]:
-        rows = [row for finding in findings for row in _item(finding.evidence, [f"You upheld it: {finding.reason}"])]
+        rows = []
+        for finding in findings:
+            as_ruled = replace(finding.evidence, severity=finding.severity)
+            rows += _item(as_ruled, [f"You upheld it: {finding.reason}"])
         ids = [finding.id for finding in findings]
         sections = [
             "What you upheld:\n" + fence("case", "\n".join(rows).strip()),

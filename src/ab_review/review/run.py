@@ -197,7 +197,7 @@ class Review:
         words = intent.authors_words(self._whole.change, self._session.settings, self._known.pull_text, reasons)
         if not words:
             return findings
-        change_text = self.briefs[0].text if len(self._briefing.parts) == 1 else ""
+        change_text = self.briefs[0].short_text if len(self._briefing.parts) == 1 else ""
         try:
             answer = ask(self._session, self.seats[2], self._questions.intent(change_text, open_to_it, words))
         except (Incomplete, NoModel) as error:
