@@ -38,6 +38,12 @@ def test_pro_and_the_question_of_intent_get_the_whole_diff_and_only_the_most_use
     assert all("1 / order" in call.text and "far_parameter" in call.text for call in (pro, con, judge, intent))
     assert ["far_off" in call.text for call in (pro, con, judge, intent)] == [False, True, True, False]
 
+    def tokens_due_with_another(seat):
+        plan = project.run("--staged", "--dry-run", "--format", "json", f"--{seat}-model", "openai/other").json
+        return plan["estimate"]["input_tokens"]
+
+    assert tokens_due_with_another("pro") < tokens_due_with_another("con") - 1000
+
 
 def test_context_keeps_to_its_budget(project, model):
     wide = "x" * 400

@@ -4,6 +4,7 @@ import io
 import re
 
 import pytest
+from msgspec.structs import replace
 from support.model import advocate, item
 from support.project import BUG
 from support.reports import ARGUMENT, LINES, finding, report_of
@@ -87,3 +88,9 @@ def test_a_command_in_a_ci_log_works_in_a_clone_that_has_no_stored_review(staged
     arguments = re.search(r'git ab-review (dismiss .*) "\.\.\."', log)[1].split()
     assert staged.run(*arguments, "meant").code == 0
     assert staged.run("--staged").code == 0
+
+
+def test_a_proved_finding_that_passes_the_default_gate_is_explained_by_its_reach():
+    report = report_of(replace(finding(), reach="rare"))
+    report = replace(report, judgment=replace(report.judgment, recommendation="merge_after_fixes"))
+    assert "the gate is open: what would block is outside ordinary use" in screen.render(report)

@@ -35,7 +35,7 @@ _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
 
 
 class Question(Record, Generic[T], frozen=True):
-    """`system` and `shared` come first and should be the same for every seat, so that providers' caches hit."""
+    """`system` and `shared` come first and should start alike for every seat, so that providers' caches can hit."""
 
     system: str
     shared: str

@@ -31,7 +31,7 @@ class ReviewQuestions(Record, frozen=True):
     embedded: Collection[str]  # roles of the embedded model, which is slow to read and too small to write a test
 
     def pro(self, brief: Brief) -> Question[AdvocateReply]:
-        """Pro reads less than Con, since its case seldom moves a verdict (docs/eval.md). Its tools reach the rest."""
+        """Pro reads less than Con, since its case seldom moves a verdict (docs/eval.md)."""
         question = self._advocate(brief, [self._prompt_for("Pro")], (*_PROOF_FIELDS, "severity", "fix"), [], None)
         return replace(question, shared=brief.short_text)
 
